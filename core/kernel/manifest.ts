@@ -1,0 +1,62 @@
+import type { JsonObject, ToolAnnotations } from "../pack/content.ts";
+import { estimateTokens } from "./tokens.ts";
+
+/** A tool as `tools/list` gives it. */
+export interface ToolDefinition {
+  name: string;
+  title?: string;
+  description?: string;
+  inputSchema: JsonObject;
+  outputSchema?: JsonObject;
+  annotations?: ToolAnnotations;
+  _meta?: JsonObject;
+}
+
+export interface ToolDetails {
+  definition: ToolDefinition;
+  keywords?: readonly string[];
+  examples?: readonly string[];
+  needs?: readonly string[];
+  enabledBy?: string;
+}
+
+/** The little that start-up needs to know of a tool. */
+export interface ToolSummary {
+  name: string;
+  tokens: number;
+  readOnly: boolean;
+  enabledBy?: string;
+}
+
+export interface PackFacts {
+  name: string;
+  version: string;
+  description: string;
+  instructions?: string;
+  priority?: number;
+  requires?: Record<string, string>;
+  env?: readonly string[];
+  /** The JSON Schema of the pack's config. */
+  config?: JsonObject;
+}
+
+/** All that is known of a pack without opening it. */
+export interface Manifest extends PackFacts {
+  tools: readonly ToolSummary[];
+  /** Parsed on first use, since most sessions never look at most definitions. */
+  details: () => ReadonlyMap<string, ToolDetails>;
+}
+
+export function createManifest(facts: PackFacts, tools: readonly ToolDetails[]): Manifest {
+  const details = new Map(tools.map((tool) => [tool.definition.name, tool]));
+  return { ...facts, tools: [...details.values()].map(summarize), details: () => details };
+}
+
+function summarize({ definition, enabledBy }: ToolDetails): ToolSummary {
+  return {
+    name: definition.name,
+    tokens: estimateTokens(definition),
+    readOnly: definition.annotations?.readOnlyHint === true,
+    enabledBy,
+  };
+}

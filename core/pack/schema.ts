@@ -1,0 +1,38 @@
+import type { JsonObject } from "./content.ts";
+
+export interface SchemaIssue {
+  readonly message: string;
+  readonly path?: ReadonlyArray<PropertyKey | { readonly key: PropertyKey }> | undefined;
+}
+
+type Outcome =
+  | { readonly value: unknown; readonly issues?: undefined }
+  | { readonly issues: readonly SchemaIssue[] };
+
+/** The part of Standard Schema that packmux uses. zod 4 provides it, as do other validators. */
+export interface StandardSchema {
+  readonly "~standard": {
+    readonly validate: (value: unknown) => Outcome | Promise<Outcome>;
+    readonly jsonSchema?: {
+      readonly input: (options: { target: "draft-2020-12" }) => JsonObject;
+      readonly output: (options: { target: "draft-2020-12" }) => JsonObject;
+    };
+  };
+}
+
+/** A zod schema, or a plain JSON Schema object. */
+export type Schema = StandardSchema | JsonObject;
+
+type Typed<S, Side extends "input" | "output", Otherwise> = S extends {
+  readonly "~standard": { readonly types?: infer Types };
+}
+  ? NonNullable<Types> extends Record<Side, infer Value>
+    ? Value
+    : Otherwise
+  : Otherwise;
+
+/** What a schema gives after parsing. */
+export type Parsed<S> = Typed<S, "output", JsonObject>;
+
+/** What a schema accepts. */
+export type Accepted<S> = Typed<S, "input", unknown>;

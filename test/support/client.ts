@@ -1,0 +1,81 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { Client as Client2 } from "@modelcontextprotocol/client";
+import { StdioClientTransport as Stdio2 } from "@modelcontextprotocol/client/stdio";
+import { Client as Client1 } from "@modelcontextprotocol/sdk/client/index.js";
+import { StdioClientTransport as Stdio1 } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { ToolListChangedNotificationSchema } from "@modelcontextprotocol/sdk/types.js";
+import { onTestFinished } from "vitest";
+import { CLI } from "./project.ts";
+
+export const CLIENTS = ["sdk 1.x", "sdk 2.x, 2025-11-25", "sdk 2.x, 2026-07-28"];
+
+export function textOf(result) {
+  return result.content.map((block) => block.text ?? "").join("\n");
+}
+
+/** Starts the built executable in `cwd` under a real SDK client, which closes when the test ends. */
+export async function connect(
+  cwd,
+  { client: kind = CLIENTS[0], args = [], env = {}, capabilities = {}, cli = CLI } = {},
+) {
+  const info = { name: "test", version: "1.0.0" };
+  const launch = {
+    command: process.execPath,
+    args: [cli, ...args],
+    cwd,
+    env: { ...process.env, ...env },
+    stderr: "pipe",
+  };
+  const seen = { changes: 0, stderr: "", errors: [] };
+  const isV1 = kind === CLIENTS[0];
+  const isModern = kind === CLIENTS[2];
+  const transport = isV1 ? new Stdio1(launch) : new Stdio2(launch);
+  transport.stderr.on("data", (chunk) => (seen.stderr += chunk));
+
+  const client = isV1
+    ? new Client1(info, { capabilities })
+    : new Client2(info, {
+        capabilities,
+        versionNegotiation: { mode: isModern ? { pin: "2026-07-28" } : "legacy" },
+        listChanged: { tools: { autoRefresh: false, debounceMs: 0, onChanged: () => seen.changes++ } },
+      });
+  if (isV1) client.setNotificationHandler(ToolListChangedNotificationSchema, () => void seen.changes++);
+  client.onerror = (error) => seen.errors.push(error);
+  onTestFinished(() => client.close());
+  await client.connect(transport).catch((error) => {
+    throw new Error(`${error.message}\n${seen.stderr}`);
+  });
+
+  const call = (name, input, options) =>
+    isV1
+      ? client.callTool({ name, arguments: input }, undefined, options)
+      : client.callTool({ name, arguments: input }, options);
+  const list = async () => (await client.listTools()).tools;
+  return {
+    client,
+    pid: transport.pid,
+    seen,
+    call,
+    list,
+    names: async () => (await list()).map((tool) => tool.name),
+    text: async (name, input) => textOf(await call(name, input)),
+    /** The parsed answer of a tool that has to succeed. */
+    json: async (name, input) => {
+      const result = await call(name, input);
+      if (result.isError) throw new Error(textOf(result));
+      return JSON.parse(textOf(result));
+    },
+  };
+}
+
+/** Runs the built executable to its end. */
+export async function packmux(cwd, args, { env = {}, input = "" } = {}) {
+  const child = spawn(process.execPath, [CLI, ...args], { cwd, env: { ...process.env, ...env } });
+  const output = { stdout: "", stderr: "" };
+  for (const name of ["stdout", "stderr"])
+    child[name].setEncoding("utf8").on("data", (chunk) => (output[name] += chunk));
+  child.stdin.end(input);
+  const [code] = await once(child, "close");
+  return { code, ...output };
+}

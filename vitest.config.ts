@@ -1,0 +1,12 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  test: {
+    include: ["test/{unit,contract,e2e}/**/*.test.ts"],
+    setupFiles: ["test/support/setup.ts"],
+    // Generous, since tests start real processes; no test asserts speed.
+    testTimeout: 60_000,
+    hookTimeout: 60_000,
+    expect: { poll: { timeout: 20_000, interval: 25 } },
+  },
+});
