@@ -1,0 +1,62 @@
+const UNSPACED_SCRIPTS = String.raw`\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}`;
+const UNSPACED = new RegExp(`([${UNSPACED_SCRIPTS}]+)`, "u");
+const RUN = /[\p{L}\p{N}\p{M}]+/gu;
+const ASCII_RUN = /[A-Za-z0-9]+/g;
+const NON_ASCII = /[\u0080-\uffff]/;
+/** Inside `getHTTPStatus2`, but not before the plural of `URLs`. */
+const CASE_CHANGE =
+  /(?<=[\p{Ll}\p{N}])(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}(?!s(?!\p{Ll}))\p{Ll})|(?<=\p{L}{3})(?=\p{N})/u;
+/** Accents, and the vowel points that Hebrew and Arabic writers mostly leave out. */
+const OPTIONAL_MARKS = /[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]/g;
+/** Letters that Unicode does not take apart into a plain letter and an accent. */
+const PLAIN: Record<string, string> = { ß: "ss", æ: "ae", œ: "oe", ø: "o", ł: "l", đ: "d", ı: "i", ς: "σ" };
+const UNPLAIN = new RegExp(`[${Object.keys(PLAIN).join("")}]`, "g");
+
+const STOP_WORDS = new Set(
+  `a about also am an and any anything are aren as at be because been being but by can could d did didn do does doesn
+  doing don e eg etc for from g had has have having he hello her here hey hi him his how however i ie if in into is
+  isn it its just kindly let ll m may me might mine must my myself need of on onto or our ours please re really s
+  shall she should so some something such t than thank thanks that the their them then there these they this those
+  to too us ve very via want was we were what whether which while whose will with would you your yours`.split(
+    /\s+/,
+  ),
+);
+
+export function isStopWord(word: string): boolean {
+  return STOP_WORDS.has(word);
+}
+
+/** Text without letter case, accents or width. */
+export function fold(text: string): string {
+  if (!NON_ASCII.test(text)) return text.toLowerCase();
+  const bare = text.normalize("NFKD").toLowerCase().replace(OPTIONAL_MARKS, "").normalize("NFC");
+  return bare.replace(UNPLAIN, (letter) => PLAIN[letter] ?? letter);
+}
+
+/** The unbroken runs of letters and digits in a text. */
+export function runsOf(text: string): string[] {
+  // Unicode classes make a pattern several times slower, and most text does not need them.
+  return (NON_ASCII.test(text) ? text.normalize("NFKC").match(RUN) : text.match(ASCII_RUN)) ?? [];
+}
+
+/** The folded words of one run. `GitHub` gives `git`, `hub` and `github`, since people write it both ways. */
+export function wordsOfRun(run: string): string[] {
+  if (NON_ASCII.test(run) && UNSPACED.test(run)) {
+    return run.split(UNSPACED).flatMap((part, at) => (at % 2 ? characterGrams(part) : wordsOfRun(part)));
+  }
+  const parts = run.split(CASE_CHANGE);
+  if (parts.length === 2) parts.push(run);
+  return parts.filter(Boolean).map(fold);
+}
+
+export function wordsOf(text: string): string[] {
+  return runsOf(text).flatMap(wordsOfRun);
+}
+
+/** Where no spaces mark the words, neighbouring pairs stand in for them. A Han character is a word by itself too. */
+function characterGrams(text: string): string[] {
+  const characters = Array.from(text);
+  if (characters.length === 1) return characters;
+  const pairs = characters.slice(1).map((character, at) => `${characters[at]}${character}`);
+  return [...pairs, ...characters.filter((character) => /\p{sc=Han}/u.test(character))];
+}
