@@ -10,15 +10,17 @@ export interface Field<Document> {
 
 const MAX_SCHEMA_DEPTH = 6;
 
+export const NAME_FIELD: Field<Searchable> = { weight: 2.5, dilution: 0.5, text: (tool) => tool.ownName };
+
+/** The rest of a tool. */
 export const TOOL_FIELDS: readonly Field<Searchable>[] = [
-  { weight: 2, dilution: 0.75, text: (tool) => tool.ownName },
-  { weight: 1, dilution: 0.75, text: (tool) => tool.details().definition.description ?? "" },
+  { weight: 1, dilution: 0.5, text: (tool) => tool.details().definition.description ?? "" },
   { weight: 0.5, dilution: 0.75, text: summaryOf },
-  { weight: 1, dilution: 0, text: (tool) => tool.pack.name },
+  { weight: 2, dilution: 0, text: (tool) => tool.pack.name },
   { weight: 0.7, dilution: 0.5, text: titleOf },
   { weight: 2, dilution: 0.3, text: (tool) => tool.details().keywords?.join(" ") ?? "" },
   { weight: 1, dilution: 0.3, text: (tool) => tool.details().examples?.join(" ") ?? "" },
-  { weight: 0.3, dilution: 0.75, text: (tool) => schemaText(tool.details().definition.inputSchema) },
+  { weight: 0.5, dilution: 0.75, text: (tool) => schemaText(tool.details().definition.inputSchema) },
 ];
 
 /** A pack's text is indexed once, not once for each of its tools. */
@@ -29,7 +31,7 @@ export const PACK_FIELDS: readonly Field<Searchable["pack"]>[] = [
 ];
 
 /** A description's first sentence says what the tool does; the rest is mostly how to call it. */
-export function summaryOf(tool: Searchable): string {
+function summaryOf(tool: Searchable): string {
   const opening = (tool.details().definition.description ?? "").trimStart().slice(0, 200);
   const end = opening.search(/[.!?]\s|[。\n]/);
   return end < 0 ? opening : opening.slice(0, end);

@@ -1,10 +1,10 @@
 import { stemmer } from "stemmer";
 import type { Searchable } from "../kernel/searcher.ts";
-import { type Field, PACK_FIELDS, TOOL_FIELDS } from "./fields.ts";
-import { isStopWord, runsOf, wordsOfRun } from "./words.ts";
+import { type Field, NAME_FIELD, PACK_FIELDS, TOOL_FIELDS } from "./fields.ts";
+import { Vocabulary } from "./vocabulary.ts";
 
 /** Lists laid end to end: list `n` is `items` from `starts[n]` up to `starts[n + 1]`. */
-export interface Lists {
+interface Lists {
   starts: Uint32Array;
   items: Uint32Array;
 }
@@ -26,11 +26,7 @@ export interface KeywordIndex {
   packOfTool: Uint32Array;
   /** The words of each tool's name, in order. */
   names: Lists;
-  /** The words of each tool's description, in order. */
-  descriptions: Lists;
 }
-
-const NO_LISTS: Lists = { starts: new Uint32Array(1), items: new Uint32Array() };
 
 export function listAt({ starts, items }: Lists, at: number): Uint32Array {
   return items.subarray(starts[at], starts[at + 1]);
@@ -40,18 +36,17 @@ export function buildIndex(tools: readonly Searchable[]): KeywordIndex {
   const packs = [...new Map(tools.map(({ pack }) => [pack.name, pack])).values()];
   const packIds = new Map(packs.map((pack, id) => [pack.name, id]));
   const vocabulary = new Vocabulary();
-  const toolTexts = TOOL_FIELDS.map((field) => vocabulary.encode(tools, field));
-  const packTexts = PACK_FIELDS.map((field) => vocabulary.encode(packs, field));
-  const words = [...vocabulary.ids.keys()];
-  const [names, descriptions] = toolTexts;
+  const names = encode(tools, NAME_FIELD, vocabulary);
+  const toolTexts = TOOL_FIELDS.map((field) => encode(tools, field, vocabulary));
+  const packTexts = PACK_FIELDS.map((field) => encode(packs, field, vocabulary));
+  const words = vocabulary.words();
   return {
     words,
     stems: words.map((word) => stemmer(word)),
-    tools: invert(toolTexts, tools.length, words.length),
+    tools: invert([names, ...toolTexts], tools.length, words.length),
     packs: invert(packTexts, packs.length, words.length),
     packOfTool: Uint32Array.from(tools, (tool) => packIds.get(tool.pack.name) ?? 0),
-    names: names?.words ?? NO_LISTS,
-    descriptions: descriptions?.words ?? NO_LISTS,
+    names: names.words,
   };
 }
 
@@ -62,45 +57,23 @@ interface EncodedField {
   worth: Float32Array;
 }
 
-class Vocabulary {
-  readonly ids = new Map<string, number>();
-  /** A catalog repeats a few thousand runs of letters, so each is split and folded once. */
-  readonly #runs = new Map<string, number[]>();
-
-  encode<Document>(
-    documents: readonly Document[],
-    { text, weight, dilution }: Field<Document>,
-  ): EncodedField {
-    const items: number[] = [];
-    const starts = new Uint32Array(documents.length + 1);
-    const lengths = documents.map((document, at) => {
-      const start = items.length;
-      this.#append(text(document), items);
-      starts[at + 1] = items.length;
-      return items.length - start;
-    });
-    const usual = items.length / lengths.filter(Boolean).length;
-    return {
-      words: { starts, items: new Uint32Array(items) },
-      worth: new Float32Array(lengths.map((length) => weight / (1 - dilution + (dilution * length) / usual))),
-    };
-  }
-
-  #append(text: string, items: number[]): void {
-    for (const run of runsOf(text)) for (const id of this.#runs.get(run) ?? this.#learn(run)) items.push(id);
-  }
-
-  #learn(run: string): number[] {
-    const ids: number[] = [];
-    for (const word of wordsOfRun(run)) {
-      if (isStopWord(word)) continue;
-      const id = this.ids.get(word) ?? this.ids.size;
-      this.ids.set(word, id);
-      ids.push(id);
-    }
-    this.#runs.set(run, ids);
-    return ids;
-  }
+function encode<Document>(
+  documents: readonly Document[],
+  { text, weight, dilution }: Field<Document>,
+  vocabulary: Vocabulary,
+): EncodedField {
+  const starts = new Uint32Array(documents.length + 1);
+  const lengths = documents.map((document, at) => {
+    const length = vocabulary.read(text(document));
+    starts[at + 1] = (starts[at] ?? 0) + length;
+    return length;
+  });
+  const items = vocabulary.take();
+  const usual = items.length / lengths.filter(Boolean).length;
+  const worth = new Float32Array(
+    lengths.map((length) => weight / (1 - dilution + (dilution * length) / usual)),
+  );
+  return { words: { starts, items }, worth };
 }
 
 /** Turns the words of each document into the documents of each word, by a counting sort. */

@@ -1,9 +1,21 @@
 import { type KeywordIndex, listAt, type Postings } from "./keyword-index.ts";
 import { Lexicon } from "./lexicon.ts";
 import { type Concept, parseQuery } from "./query.ts";
+import { Tally } from "./tally.ts";
 
-const W = { k1: 2, form: 0.3, pack: 0.3, pair: 0.2, cover: 0.3, others: 0.2, cap: 1, idf: 1 };
-const SHORTLIST = 50;
+/** How slowly repeats of a word stop counting, and what holding it at all is worth: `k1` and `δ` of BM25+. */
+const BM25 = { k1: 2, delta: 0.2 };
+
+const SHARE = {
+  /** For the very form that was written. Plurals tell `list_issues` from `get_issue`. */
+  form: 0.3,
+  /** For each reading of a concept after a document's best. */
+  otherReading: 0.2,
+  /** For the score of a tool's pack. */
+  pack: 0.4,
+  /** The most that a tool gains when the query covers its whole name. */
+  name: 0.3,
+};
 
 /** Scores tools against a query by BM25F. */
 export class KeywordRanker {
@@ -15,92 +27,97 @@ export class KeywordRanker {
     this.#lexicon = new Lexicon(index);
   }
 
-  /** A score for each tool of the catalog: 0 where nothing fits, or where `accept` refuses it. */
-  score(query: string, accept: (tool: number) => boolean): Float32Array {
-    const { tools, packs, packOfTool } = this.#index;
+  /** A score for each tool, in the catalog's order; 0 where nothing fits. Scores compare within one query only. */
+  score(query: string): Float32Array {
+    const { tools, packs, packOfTool, names } = this.#index;
     const concepts = parseQuery(query, this.#lexicon);
-    const scores = this.#bm25(tools, concepts);
-    const packScores = this.#bm25(packs, concepts);
+    const asked = concepts.filter(({ isHint }) => !isHint);
+    const scores = this.#scoreDocuments(tools, asked);
+    const packScores = this.#scoreDocuments(packs, asked);
+    const hintScores = this.#scoreDocuments(
+      tools,
+      concepts.filter(({ isHint }) => isHint),
+    );
+    const trust = this.#trustByWord(concepts);
+
     for (let tool = 0; tool < scores.length; tool++) {
-      const score = (scores[tool] ?? 0) + W.pack * (packScores[packOfTool[tool] ?? 0] ?? 0);
-      scores[tool] = score > 0 && accept(tool) ? score : 0;
-    }
-    const trust = new Map<string, number>();
-    for (const c of concepts) for (const [s, t] of c.readings) trust.set(s, Math.max(t, trust.get(s) ?? 0));
-    const pairs = new Set(concepts.slice(1).map((c, at) => `${concepts[at]?.stem} ${c.stem}`));
-    for (const tool of best(scores, SHORTLIST)) {
-      const stemsOf = (ids: Uint32Array): string[] => Array.from(ids, (id) => this.#index.stems[id] ?? "");
-      const name = stemsOf(listAt(this.#index.names, tool));
-      const text = [...name, "", ...stemsOf(listAt(this.#index.descriptions, tool))];
-      const found = new Set(
-        text.map((s, at) => (trust.has(s) ? `${s} ${text[at + 1]}` : "")).filter((p) => pairs.has(p)),
-      );
-      const cover = name.reduce((sum, s) => sum + (trust.get(s) ?? 0), 0) / (name.length || 1);
-      scores[tool] = (scores[tool] ?? 0) * (1 + W.cover * cover * cover) + W.pair * found.size;
+      const score = (scores[tool] ?? 0) + SHARE.pack * (packScores[packOfTool[tool] ?? 0] ?? 0);
+      if (score === 0) continue;
+      const start = names.starts[tool] ?? 0;
+      const end = names.starts[tool + 1] ?? 0;
+      let covered = 0;
+      for (let at = start; at < end; at++) covered += (trust[names.items[at] ?? 0] ?? 0) / (end - start);
+      scores[tool] = (score + (hintScores[tool] ?? 0)) * (1 + SHARE.name * covered * covered);
     }
     return scores;
   }
 
-  #bm25(postings: Postings, concepts: readonly Concept[]): Float32Array {
-    const { documents, starts, items, frequencies } = postings;
-    const scores = new Float32Array(documents);
-    const counts = new Float32Array(documents);
-    const strongest = new Float32Array(documents);
+  #scoreDocuments(postings: Postings, concepts: readonly Concept[]): Float32Array {
+    const scores = new Float32Array(postings.documents);
+    const ofConcept = new Tally(postings.documents);
+    const counts = new Tally(postings.documents);
     for (const { word, weight, readings } of concepts) {
-      const matched: number[] = [];
       let ceiling = Infinity;
-      for (const [stem, trust] of readings) {
-        const holders: number[] = [];
-        for (const form of this.#lexicon.formsOf(stem)) {
-          const start = starts[form] ?? 0;
-          const end = starts[form + 1] ?? 0;
-          const bonus =
-            this.#index.words[form] === word ? W.form * weight * rarity(end - start, documents) : 0;
-          for (let at = start; at < end; at++) {
-            const document = items[at] ?? 0;
-            const frequency = frequencies[at] ?? 0;
-            if (counts[document] === 0) holders.push(document);
-            counts[document] = (counts[document] ?? 0) + frequency;
-            if (bonus) scores[document] = (scores[document] ?? 0) + bonus * saturate(frequency);
-          }
-        }
-        if (trust === 1) ceiling = W.cap * rarity(holders.length, documents);
-        const worth =
-          weight * trust * Math.min(trust === 1 ? Infinity : ceiling, rarity(holders.length, documents));
-        for (const document of holders) {
-          const score = worth * saturate(counts[document] ?? 0);
-          const before = strongest[document] ?? 0;
-          if (before === 0) matched.push(document);
-          strongest[document] = Math.max(score, before) + W.others * Math.min(score, before);
-          counts[document] = 0;
-        }
+      for (const [phrase, trust] of readings) {
+        this.#count(phrase, postings, counts);
+        // A rare synonym must not outweigh the common word that was written, which is the first reading.
+        const own = rarity(counts.size, postings);
+        if (trust === 1) ceiling = own;
+        const worth = weight * trust * Math.min(own, ceiling);
+        counts.drain((document, count) => {
+          const score = worth * saturate(count);
+          const before = ofConcept.get(document);
+          ofConcept.set(document, Math.max(score, before) + SHARE.otherReading * Math.min(score, before));
+        });
       }
-      for (const document of matched) {
-        scores[document] = (scores[document] ?? 0) + (strongest[document] ?? 0);
-        strongest[document] = 0;
-      }
+      ofConcept.drain((document, score) => (scores[document] = (scores[document] ?? 0) + score));
+
+      addPostings(postings, this.#lexicon.idOf(word), counts);
+      const worth = weight * SHARE.form * rarity(counts.size, postings);
+      counts.drain(
+        (document, count) => (scores[document] = (scores[document] ?? 0) + worth * saturate(count)),
+      );
     }
     return scores;
   }
-}
 
-function rarity(holders: number, documents: number): number {
-  return Math.log(1 + (documents - holders + 0.5) / (holders + 0.5)) ** W.idf;
-}
-
-function saturate(frequency: number): number {
-  return (frequency * (W.k1 + 1)) / (frequency + W.k1);
-}
-
-/** The places of the highest scores above 0, best first; of equals, the earlier. */
-export function best(scores: Float32Array, limit: number): number[] {
-  const top: number[] = [];
-  let floor = 0;
-  for (let id = 0; id < scores.length; id++) {
-    const score = scores[id] ?? 0;
-    if (score <= floor) continue;
-    top.splice(top.findLastIndex((other) => (scores[other] ?? 0) >= score) + 1, 0, id);
-    if (top.length > limit) floor = scores[top.pop() ?? 0] ?? 0;
+  /** Counts a phrase's first stem, in the documents that hold its other stems too. */
+  #count(phrase: string, postings: Postings, counts: Tally): void {
+    const [first = [], ...others] = phrase.split(" ").map((stem) => this.#lexicon.formsOf(stem));
+    for (const form of first) addPostings(postings, form, counts);
+    for (const forms of others) {
+      const holds = new Uint8Array(postings.documents);
+      for (const form of forms) for (const document of listAt(postings, form)) holds[document] = 1;
+      counts.keep((document) => holds[document] === 1);
+    }
   }
-  return top;
+
+  #trustByWord(concepts: readonly Concept[]): Float32Array {
+    const byWord = new Float32Array(this.#index.words.length);
+    for (const [phrase, trust] of concepts.flatMap(({ readings }) => [...readings])) {
+      const forms = phrase.split(" ").flatMap((stem) => this.#lexicon.formsOf(stem));
+      for (const form of forms) byWord[form] = Math.max(trust, byWord[form] ?? 0);
+    }
+    return byWord;
+  }
+}
+
+function addPostings(
+  { starts, items, frequencies }: Postings,
+  word: number | undefined,
+  counts: Tally,
+): void {
+  if (word === undefined) return;
+  for (let at = starts[word] ?? 0, end = starts[word + 1] ?? 0; at < end; at++) {
+    const document = items[at] ?? 0;
+    counts.set(document, counts.get(document) + (frequencies[at] ?? 0));
+  }
+}
+
+function rarity(holders: number, { documents }: Postings): number {
+  return Math.log(1 + (documents - holders + 0.5) / (holders + 0.5));
+}
+
+function saturate(count: number): number {
+  return (count * (BM25.k1 + 1)) / (count + BM25.k1) + BM25.delta;
 }

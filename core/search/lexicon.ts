@@ -1,18 +1,32 @@
-import { distance } from "fastest-levenshtein";
 import type { KeywordIndex } from "./keyword-index.ts";
+import { corrections } from "./spelling.ts";
 
-const MIN_LENGTH = { typo: 4, twoTypos: 8, prefix: 4, compoundPart: 3 };
+const MIN_LENGTH = { abbreviation: 4, root: 5, half: 3 };
 
-/** The words of an index, by stem and by spelling. */
+/** The words of an index, by stem and by spelling. Each look-up by spelling trusts the first letter. */
 export class Lexicon {
   readonly #index: KeywordIndex;
+  readonly #ids = new Map<string, number>();
   readonly #byStem = new Map<string, number[]>();
-  readonly #byInitial = new Map<string, number[]>();
+  readonly #byInitial = new Map<string, string[]>();
+  readonly #stemsByRoot = new Map<string, string[]>();
 
   constructor(index: KeywordIndex) {
     this.#index = index;
-    index.stems.forEach((stem, id) => append(this.#byStem, stem, id));
-    index.words.forEach((word, id) => append(this.#byInitial, word.charAt(0), id));
+    index.words.forEach((word, id) => {
+      this.#ids.set(word, id);
+      append(this.#byStem, index.stems[id] ?? word, id);
+      append(this.#byInitial, word.charAt(0), word);
+    });
+    for (const stem of this.#byStem.keys()) append(this.#stemsByRoot, stem.slice(0, MIN_LENGTH.root), stem);
+  }
+
+  has(stem: string): boolean {
+    return this.#byStem.has(stem);
+  }
+
+  idOf(word: string): number | undefined {
+    return this.#ids.get(word);
   }
 
   /** The ids of the words that have a stem. */
@@ -20,58 +34,43 @@ export class Lexicon {
     return this.#byStem.get(stem) ?? [];
   }
 
-  has(stem: string): boolean {
-    return this.#byStem.has(stem);
+  /** Stems that the stemmer left apart, one being the start of the other: `financ` and `financi`. */
+  relatives(stem: string): string[] {
+    const stems = this.#stemsByRoot.get(stem.slice(0, MIN_LENGTH.root)) ?? [];
+    return stems.filter((other) => other !== stem && (other.startsWith(stem) || stem.startsWith(other)));
   }
 
-  /** The stems of the words that a slip of the fingers would turn into this one. The first letter is trusted. */
+  /** The stems of the words that this one may be a typo for. */
   corrections(word: string): string[] {
-    if (word.length < MIN_LENGTH.typo) return [];
-    const allowed = word.length < MIN_LENGTH.twoTypos ? 1 : 2;
-    const near = (edits: number): string[] =>
-      this.#stemsWhere(
-        word,
-        (known) => Math.abs(known.length - word.length) <= edits && slips(word, known) <= edits,
-      );
-    const nearest = near(1);
-    return nearest.length > 0 || allowed === 1 ? nearest : near(allowed);
+    return this.#stemsOf(corrections(word, this.#withInitialOf(word)));
   }
 
-  /** The stems of the words that begin with this one: `mongodb` for `mongo`. */
+  /** The stems of the words that begin with this one: `calendar` for `cale`. */
   completions(word: string): string[] {
-    if (word.length < MIN_LENGTH.prefix) return [];
-    return this.#stemsWhere(word, (known) => known.length > word.length && known.startsWith(word));
+    if (word.length < MIN_LENGTH.abbreviation) return [];
+    return this.#stemsOf(this.#withInitialOf(word).filter((known) => known.startsWith(word)));
   }
 
   /** The two known words that were run together in this one, if there are such. */
   halves(word: string): string[] {
-    const isKnown = (part: string): boolean =>
-      this.#byInitial.get(part.charAt(0))?.some((id) => this.#index.words[id] === part) ?? false;
-    for (let cut = word.length - MIN_LENGTH.compoundPart; cut >= MIN_LENGTH.compoundPart; cut--) {
+    for (let cut = word.length - MIN_LENGTH.half; cut >= MIN_LENGTH.half; cut--) {
       const parts = [word.slice(0, cut), word.slice(cut)];
-      if (parts.every(isKnown)) return parts;
+      if (parts.every((part) => this.#ids.has(part))) return parts;
     }
     return [];
   }
 
-  #stemsWhere(word: string, test: (known: string) => boolean): string[] {
-    const { words, stems } = this.#index;
-    const ids = this.#byInitial.get(word.charAt(0))?.filter((id) => test(words[id] ?? "")) ?? [];
-    return [...new Set(ids.map((id) => stems[id] ?? ""))];
+  #withInitialOf(word: string): readonly string[] {
+    return this.#byInitial.get(word.charAt(0)) ?? [];
+  }
+
+  #stemsOf(words: readonly string[]): string[] {
+    return words.map((word) => this.#index.stems[this.#ids.get(word) ?? -1] ?? word);
   }
 }
 
-/** Edit distance, except that two letters which changed places are one slip. */
-function slips(a: string, b: string): number {
-  const edits = distance(a, b);
-  if (edits !== 2 || a.length !== b.length) return edits;
-  let at = 0;
-  while (a[at] === b[at]) at++;
-  return a[at] === b[at + 1] && a[at + 1] === b[at] && a.endsWith(b.slice(at + 2)) ? 1 : 2;
-}
-
-function append(lists: Map<string, number[]>, key: string, id: number): void {
+export function append<Item>(lists: Map<string, Item[]>, key: string, item: Item): void {
   const list = lists.get(key);
-  if (list) list.push(id);
-  else lists.set(key, [id]);
+  if (list) list.push(item);
+  else lists.set(key, [item]);
 }

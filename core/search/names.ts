@@ -1,61 +1,106 @@
 import type { Searchable } from "../kernel/searcher.ts";
-import { fold, isStopWord, runsOf, wordsOf } from "./words.ts";
+import { append } from "./lexicon.ts";
+import { corrections } from "./spelling.ts";
+import { fold, isStopWord, wordsOf } from "./words.ts";
 
 /** What may be a name in a query: `read_file`, `files/read_file`, `Acl.add-rule`. */
 const MENTION = /[\p{L}\p{N}\p{M}_$-]+(?:[./]+[\p{L}\p{N}\p{M}_$-]+)*/gu;
 /** Chinese and Japanese put no space around a Latin name. */
 const ASCII_MENTION = /[\w$-]+(?:[./]+[\w$-]+)*/g;
 /** What a client puts before the names that we list. */
-const CLIENT_PREFIX = /^mcp__.+?__/;
+const CLIENT_PREFIX = /^mcp__.+?__/i;
+const SEPARATORS = /[^\p{L}\p{N}\p{M}]+/gu;
+/** The text before and after a word that marks it as a name. */
+const CUES = [
+  ["`", "`"],
+  ['"', '"'],
+  ["'", "'"],
+  [" ", "("],
+  [" the ", " tool "],
+  [" tool ", " "],
+  [" use ", " "],
+  [" call ", " "],
+] as const;
 
-/** Finds the tools that a query names. Tools are known by their place in the catalog. */
+interface Mention {
+  text: string;
+  /** The tools of that name, likeliest first. */
+  bearers: number[];
+}
+
+/** Finds the tools that a query names. A tool is known by its place in the catalog. */
 export class NameTable {
   readonly #tools: readonly Searchable[];
   readonly #byLetters = new Map<string, number[]>();
+  readonly #spellings: string[];
 
   constructor(tools: readonly Searchable[]) {
     this.#tools = tools;
-    tools.forEach((tool, id) => {
-      const own = lettersOf(tool.ownName);
-      for (const letters of new Set([own, lettersOf(tool.name), lettersOf(tool.pack.name) + own])) {
-        const ids = this.#byLetters.get(letters);
-        if (ids) ids.push(id);
-        else if (letters) this.#byLetters.set(letters, [id]);
-      }
+    tools.forEach(({ name, ownName, pack }, id) => {
+      const own = lettersOf(ownName);
+      const qualified = lettersOf(pack.name) + own;
+      const listed = name === ownName ? own : lettersOf(name);
+      append(this.#byLetters, own, id);
+      append(this.#byLetters, qualified, id);
+      if (listed !== own && listed !== qualified) append(this.#byLetters, listed, id);
     });
+    this.#byLetters.delete("");
+    this.#spellings = [...this.#byLetters.keys()];
   }
 
-  /** The best bearer of each name in the query, then the other bearers. `scores` choose among equals. */
+  /** The likeliest bearer of each name in the query, then the other bearers. `scores` choose among equals. */
   find(query: string, accept: (id: number) => boolean, scores: Float32Array): number[] {
-    const bearersOf = (name: string): number[] =>
-      (
-        this.#byLetters.get(lettersOf(name)) ??
-        this.#byLetters.get(lettersOf(name.replace(CLIENT_PREFIX, ""))) ??
-        []
-      )
+    const mention = (text: string, ids = this.#lookUp(text)): Mention => ({
+      text,
+      bearers: ids
         .filter(accept)
-        .sort((a, b) => this.#fit(b, name) - this.#fit(a, name) || (scores[b] ?? 0) - (scores[a] ?? 0));
+        .sort((a, b) => this.#fit(b, text) - this.#fit(a, text) || (scores[b] ?? 0) - (scores[a] ?? 0)),
+    });
 
-    const whole = bearersOf(query.trim());
-    const mentions = [
-      ...new Set([...(query.match(MENTION) ?? []), ...(query.match(ASCII_MENTION) ?? [])]),
-    ].map((text) => ({ text, bearers: bearersOf(text) }));
-    const isList = mentions.every(({ text, bearers }) => bearers.length > 0 || isStopWord(fold(text)));
-    const named = mentions
-      .filter(({ text, bearers }) => isList || this.#isMeantAsName(text, bearers, query))
-      .map(({ bearers }) => bearers);
-    const groups = [whole, ...named];
-    return [...new Set([...groups.flatMap((ids) => ids.slice(0, 1)), ...groups.flat()])];
+    const texts = new Set([...(query.match(MENTION) ?? []), ...(query.match(ASCII_MENTION) ?? [])]);
+    const mentions = [...texts]
+      .flatMap((text) => (this.#lookUp(text).length > 0 ? text : text.split("/")))
+      .map((text) => mention(text));
+    const named = this.#meantAsNames(mentions, query);
+    const whole = mention(query.trim());
+    const groups = [whole, ...named].map(({ bearers }) => bearers);
+    const ids = [...groups.flatMap((bearers) => bearers.slice(0, 1)), ...groups.flat()];
+    const isGuess = ids.length === 0 && texts.size === 1 && isCompound(whole.text);
+    return [...new Set(isGuess ? mention(whole.text, this.#nearest(whole.text)).bearers : ids)];
   }
 
-  /** In a sentence, `search` is only a word unless it is quoted or called a tool; `read_file` is always a name. */
-  #isMeantAsName(text: string, bearers: readonly number[], query: string): boolean {
-    if (bearers.length === 0) return false;
-    if (wordsOf(text).length > 1) return true;
-    if (bearers.some((id) => wordsOf(this.#tools[id]?.ownName ?? "").length > 1 && this.#fit(id, text) > 0))
-      return true;
-    return [`\`${text}\``, `"${text}"`, `'${text}'`, `${text}(`, `the ${text} tool`].some((form) =>
-      query.includes(form),
+  #lookUp(text: string): number[] {
+    return (
+      this.#byLetters.get(lettersOf(text)) ??
+      this.#byLetters.get(lettersOf(text.replace(CLIENT_PREFIX, ""))) ??
+      []
+    );
+  }
+
+  #nearest(text: string): number[] {
+    return corrections(lettersOf(text), this.#spellings, 1).flatMap(
+      (letters) => this.#byLetters.get(letters) ?? [],
+    );
+  }
+
+  /** `read_file` is always a name. `search` is one in a list of names or after a cue, and else only a word. */
+  #meantAsNames(mentions: readonly Mention[], query: string): Mention[] {
+    const names = mentions.filter(({ bearers }) => bearers.length > 0);
+    const others = mentions.filter(({ text, bearers }) => bearers.length === 0 && !isStopWord(fold(text)));
+    const sentence = ` ${fold(query).replace(/[\s,.:;!?]+/g, " ")} `;
+    const certain = names.filter(
+      (name) =>
+        this.#isNoWord(name) ||
+        CUES.some(([before, after]) => sentence.includes(before + fold(name.text) + after)),
+    );
+    const isList = others.length === 0 || (certain.length > 0 && names.length > others.length);
+    return isList ? names : certain;
+  }
+
+  #isNoWord({ text, bearers }: Mention): boolean {
+    const spells = (id: number): boolean => isCompound(text) || this.#fit(id, text) > 0;
+    return (
+      /[_./]/.test(text) || bearers.some((id) => isCompound(this.#tools[id]?.ownName ?? "") && spells(id))
     );
   }
 
@@ -71,7 +116,11 @@ export class NameTable {
   }
 }
 
+function isCompound(name: string): boolean {
+  return wordsOf(name).length > 1;
+}
+
 /** `get_issue`, `getIssue` and `Get issue` are one name. */
 function lettersOf(name: string): string {
-  return fold(runsOf(name).join(""));
+  return fold(name).replace(SEPARATORS, "");
 }

@@ -1,7 +1,11 @@
 import type { Searchable, Searcher } from "../kernel/searcher.ts";
+import { best } from "./best.ts";
 import { buildIndex } from "./keyword-index.ts";
-import { best, KeywordRanker } from "./keyword.ts";
+import { KeywordRanker } from "./keyword.ts";
 import { NameTable } from "./names.ts";
+
+/** Room for a hundred names; more would only cost time. */
+const MAX_QUERY_LENGTH = 5000;
 
 interface Indexed {
   names: NameTable;
@@ -24,8 +28,9 @@ export function createSearcher(): Searcher {
     async search({ query, tools, accept, limit }) {
       const { names, keywords } = indexed(tools);
       const acceptId = (id: number): boolean => tools[id] !== undefined && accept(tools[id]);
-      const scores = keywords.score(query, acceptId);
-      const ids = new Set([...names.find(query, acceptId, scores), ...best(scores, limit)]);
+      const text = query.slice(0, MAX_QUERY_LENGTH);
+      const scores = keywords.score(text);
+      const ids = new Set([...names.find(text, acceptId, scores), ...best(scores, limit, acceptId)]);
       return { tools: [...ids].slice(0, limit).flatMap((id) => tools[id] ?? []), mode: "keyword" };
     },
   };

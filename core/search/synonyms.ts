@@ -18,6 +18,13 @@ const SAME = `
   crypto cryptocurrency, delete remove rm, mkdir create_directory, ls list, mv move, cp copy, nav navigate
   rollback roll_back, backup back_up, setup set_up, lookup look_up, shutdown shut_down, timezone time_zone
   write wrote written, send sent, run ran, find found, build built, make made, buy bought, break broke broken
+  del delete, upd update, desc description, src source, dest destination, attr attribute, prop property, col column
+  req request, resp response, err error, ctx context, conn connection, addr address, btn button, pic picture
+  cfg conf config, proj project, acct account, pwd passwd password, mongo mongodb, gcp google_cloud, ws websocket
+  qa quality_assurance, sso single_sign_on, mfa 2fa two_factor, kv key_value, cli command_line, tts text_to_speech
+  llm language_model, ocr text_recognition, dm direct_message, fx forex, ppt pptx powerpoint, jpg jpeg
+  organize organise, customize customise, visualize visualise, favorite favourite, behavior behaviour, center centre
+  take took taken, get got, choose chose chosen, pay paid, sell sold, begin began, hide hidden, freeze frozen
 `;
 
 /** Words that tool authors and their users often put for one another. */
@@ -59,31 +66,37 @@ const ALIKE = `
   documentation wiki, article paper publication, news headline article, recent latest last newest, multiple many batch bulk several
   location place address, route direction, weather forecast temperature, time date clock, currency money exchange_rate
   stock share equity, trip travel, hotel accommodation, job career, translate language
+  lock freeze protect, unlock release, mute silence, hide conceal, ban block, subscribe follow watch, star favorite bookmark
+  share invite grant, revoke remove, close resolve complete finish done, reopen restore, move transfer migrate
+  filter narrow, group cluster, split divide, format prettify, lint style, build compile bundle, render draw paint
+  encrypt encode, decrypt decode, hash checksum digest, login authenticate, ping health alive, measure benchmark
+  record capture, stream tail follow, provision create, upgrade update bump, increase raise, decrease reduce lower
+  drag move, scroll swipe, back previous, forward next, estimate quote, ask question, evaluate assess score
+  cpu processor, usage consumption utilization, quota limit, outage incident downtime, alert alarm warning
+  stacktrace traceback backtrace stack_trace, author owner creator, assignee owner, priority severity, deadline due
+  milestone epic, board kanban, backlog queue, changelog release_note, branch ref, blame author, artifact asset
+  dependency package library module, plugin extension addon, cron schedule recurring, webhook callback hook
+  serverless lambda function, bucket storage blob, domain dns hostname, certificate tls ssl, migration ddl
+  cookie session, form input field, mobile phone device, script javascript, css style stylesheet, html dom markup
+  example sample snippet, tutorial guide, research investigate study, note memo, inbox mailbox email, sms text_message
+  contact lead prospect, employee staff, product item, rating review feedback, survey poll, report dashboard
+  map geocode coordinate, nearby near, flight airline, restaurant dining food, car vehicle, taxi cab ride
+  house home property apartment, doctor physician medical, law legal, course lesson class, finance money investment
 `;
 
-export interface Synonym {
-  /** One stem, or those of a phrase. */
-  stems: readonly string[];
-  isSame: boolean;
-}
+/** From a stem, or a phrase of stems, to those that may stand for it. */
+type Thesaurus = ReadonlyMap<string, readonly string[]>;
 
-const table = new Map<string, Map<string, Synonym>>();
-for (const [groups, isSame] of [
-  [ALIKE, false],
-  [SAME, true],
-] as const) {
+export const SAME_WORDS = thesaurus(SAME);
+export const ALIKE_WORDS = thesaurus(ALIKE);
+
+function thesaurus(groups: string): Thesaurus {
+  const table = new Map<string, string[]>();
   for (const group of groups.trim().split(/\s*[,\n]\s*/)) {
-    const members = group.split(" ").map((member) => member.split("_").map((word) => stemmer(word)));
+    const members = group.split(" ").map((member) => member.split("_").map(stemmer).join(" "));
     for (const member of members) {
-      const others = table.get(member.join(" ")) ?? new Map<string, Synonym>();
-      for (const stems of members) others.set(stems.join(" "), { stems, isSame });
-      others.delete(member.join(" "));
-      table.set(member.join(" "), others);
+      table.set(member, [...(table.get(member) ?? []), ...members.filter((other) => other !== member)]);
     }
   }
-}
-
-/** What may stand for a stem, or for two with a space between them. */
-export function synonymsOf(stems: string): Synonym[] {
-  return [...(table.get(stems)?.values() ?? [])];
+  return table;
 }

@@ -2,6 +2,7 @@ const UNSPACED_SCRIPTS = String.raw`\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\
 const UNSPACED = new RegExp(`([${UNSPACED_SCRIPTS}]+)`, "u");
 const RUN = /[\p{L}\p{N}\p{M}]+/gu;
 const ASCII_RUN = /[A-Za-z0-9]+/g;
+const PLAIN_WORD = /^[A-Za-z][a-z]*$/;
 const NON_ASCII = /[\u0080-\uffff]/;
 /** Inside `getHTTPStatus2`, but not before the plural of `URLs`. */
 const CASE_CHANGE =
@@ -12,15 +13,31 @@ const OPTIONAL_MARKS = /[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]/g;
 const PLAIN: Record<string, string> = { ß: "ss", æ: "ae", œ: "oe", ø: "o", ł: "l", đ: "d", ı: "i", ς: "σ" };
 const UNPLAIN = new RegExp(`[${Object.keys(PLAIN).join("")}]`, "g");
 
-const STOP_WORDS = new Set(
-  `a about also am an and any anything are aren as at be because been being but by can could d did didn do does doesn
+const STOP_WORDS = wordSet(`
+  a about also am an and any anything are aren as at be because been being but by can could d did didn do does doesn
   doing don e eg etc for from g had has have having he hello her here hey hi him his how however i ie if in into is
-  isn it its just kindly let ll m may me might mine must my myself need of on onto or our ours please re really s
+  isn it its just kindly let ll m may might mine must my myself need of on onto or our ours please re really s
   shall she should so some something such t than thank thanks that the their them then there these they this those
-  to too us ve very via want was we were what whether which while whose will with would you your yours`.split(
-    /\s+/,
-  ),
-);
+  to too us ve very via want was we were what whether which while whose will with would you your yours
+`);
+
+/** Common in speech and rare in definitions, where their rarity would pass for importance. */
+const FILLERS = wordSet(`
+  able actually after again all already always another around assist available away back before best better both
+  come currently different down each either else even ever every everything few give go going good got great help
+  interested keep know like likes little look looking lot many me more most much never no nor not now off ok okay once
+  one ones only other others out over own particular possible pretty provide put quite rather right same see seem
+  since someone specific specifically still sure take tell thing things think through today try trying under until
+  up upon use used using way well when where who why within without wondering yes yet
+`);
+
+function wordSet(text: string): ReadonlySet<string> {
+  return new Set(text.trim().split(/\s+/));
+}
+
+export function isFiller(word: string): boolean {
+  return FILLERS.has(word);
+}
 
 export function isStopWord(word: string): boolean {
   return STOP_WORDS.has(word);
@@ -34,13 +51,13 @@ export function fold(text: string): string {
 }
 
 /** The unbroken runs of letters and digits in a text. */
-export function runsOf(text: string): string[] {
+function runsOf(text: string): string[] {
   // Unicode classes make a pattern several times slower, and most text does not need them.
   return (NON_ASCII.test(text) ? text.normalize("NFKC").match(RUN) : text.match(ASCII_RUN)) ?? [];
 }
 
 /** The folded words of one run. `GitHub` gives `git`, `hub` and `github`, since people write it both ways. */
-export function wordsOfRun(run: string): string[] {
+function wordsOfRun(run: string): string[] {
   if (NON_ASCII.test(run) && UNSPACED.test(run)) {
     return run.split(UNSPACED).flatMap((part, at) => (at % 2 ? characterGrams(part) : wordsOfRun(part)));
   }
@@ -50,6 +67,7 @@ export function wordsOfRun(run: string): string[] {
 }
 
 export function wordsOf(text: string): string[] {
+  if (PLAIN_WORD.test(text)) return [text.toLowerCase()];
   return runsOf(text).flatMap(wordsOfRun);
 }
 

@@ -1,0 +1,26 @@
+import { distance } from "fastest-levenshtein";
+
+const MIN_LENGTH = { swapOrOmission: 4, anySlip: 6, twoSlips: 9 };
+
+/** The candidates that a slip of the fingers would turn into `typed`; failing those, two slips in a long word. */
+export function corrections(typed: string, candidates: readonly string[], maxSlips: 1 | 2 = 2): string[] {
+  if (typed.length < MIN_LENGTH.swapOrOmission) return [];
+  const within = (edits: number): string[] =>
+    candidates.filter(
+      (meant) => Math.abs(meant.length - typed.length) <= edits && distance(typed, meant) <= edits,
+    );
+  // One other letter makes most short words into other real words: `cake` is no slip for `case`.
+  const nearest = [
+    ...candidates.filter((meant) => isSwap(typed, meant)),
+    ...within(1).filter((meant) => typed.length >= MIN_LENGTH.anySlip || meant.length > typed.length),
+  ];
+  return nearest.length > 0 || maxSlips === 1 || typed.length < MIN_LENGTH.twoSlips ? nearest : within(2);
+}
+
+/** Whether two neighbouring letters changed places, which edit distance counts as two edits. */
+function isSwap(a: string, b: string): boolean {
+  if (a.length !== b.length || a === b) return false;
+  let at = 0;
+  while (a[at] === b[at]) at++;
+  return a[at] === b[at + 1] && a[at + 1] === b[at] && a.endsWith(b.slice(at + 2));
+}

@@ -1,0 +1,140 @@
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { basename, join } from "node:path";
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { CLI, write } from "../support/project.ts";
+
+const readJson = (file) => JSON.parse(readFileSync(file, "utf8"));
+const readLines = (file) =>
+  readFileSync(file, "utf8")
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+
+/** The benchmark's arguments: the data folder, then any others. */
+export function commandLine(usage) {
+  const [dir, ...rest] = process.argv.slice(2);
+  if (dir) return [dir, ...rest];
+  console.error(`Usage: ${usage}\ndocs/search.md describes DIR.`);
+  process.exit(2);
+}
+
+/**
+ * A data set as `{ servers, queries }`: `servers` for the real servers, a folder of `retrieval`, or `padded` for
+ * the real servers and their queries among the tools of all those folders.
+ */
+export function readSet(dir, name) {
+  if (name === "servers")
+    return { servers: realServers(dir), queries: readLines(join(dir, "queries/dev.jsonl")) };
+  const serversOf = (set) => readJson(join(dir, "retrieval", set, "catalog.json")).servers;
+  if (name !== "padded")
+    return { servers: serversOf(name), queries: readLines(join(dir, "retrieval", name, "dev.jsonl")) };
+  const real = readSet(dir, "servers");
+  const padding = readdirSync(join(dir, "retrieval")).flatMap((set) =>
+    serversOf(set).map((server) => ({ ...server, id: `${set}/${server.name}` })),
+  );
+  return { ...real, servers: [...real.servers, ...padding] };
+}
+
+function realServers(dir) {
+  return readdirSync(join(dir, "servers")).map((file) => {
+    const { tools, instructions, package: origin } = readJson(join(dir, "servers", file));
+    const firstNames = tools.slice(0, 3).map((tool) => tool.name);
+    const description =
+      instructions?.trim().split(/(?<=\.)\s|\n/)[0] || `${origin}: ${firstNames.join(", ")}`;
+    return { name: basename(file, ".json"), description, instructions: instructions ?? undefined, tools };
+  });
+}
+
+function packSource(name, { description, instructions, tools }) {
+  const facts = { name, version: "1.0.0", description: description || name, instructions };
+  const specs = tools.map(({ name, title, description, inputSchema, outputSchema, annotations }) => [
+    name,
+    { title, description: description ?? "", input: inputSchema, output: outputSchema, annotations },
+  ]);
+  return `import { definePack } from "packmux/pack";
+
+const specs = ${JSON.stringify(specs)};
+
+export default definePack({
+  ...${JSON.stringify(facts)},
+  tools: Object.fromEntries(specs.map(([name, spec]) => [name, { ...spec, run: (args) => args }])),
+});
+`;
+}
+
+/** Writes each server as a module pack, and gives the server for each pack's name. */
+export function writePacks(folder, servers) {
+  const byPack = new Map();
+  for (const server of servers) {
+    const slug =
+      server.name
+        .toLowerCase()
+        .replace(/[^a-z0-9_-]+/g, "-")
+        .replace(/^-+|-+$/g, "") || "pack";
+    const name = byPack.has(slug) ? `${slug}-${byPack.size}` : slug;
+    byPack.set(name, server);
+    write(folder, { [`packs/${name}/index.mjs`]: packSource(name, server) });
+  }
+  write(folder, { "mcp.config.json": { profile: "dynamic", packs: ["./packs/*"] } });
+  return byPack;
+}
+
+/**
+ * Runs `use` on a temporary project of these servers, fully indexed. `labels` maps each listed name to the data's
+ * `server/tool`; `connect` starts the built executable under an SDK client.
+ */
+export async function withCatalogue(servers, use) {
+  const cwd = mkdtempSync(join(tmpdir(), "packmux-bench-"));
+  const inherited = Object.entries(process.env).filter(([name]) => !/^(MCP|PACKMUX)_/.test(name));
+  const env = { ...Object.fromEntries(inherited), PACKMUX_HOME: join(cwd, "home") };
+  const clients = [];
+  const connect = async (...args) => {
+    const client = new Client({ name: "bench", version: "1.0.0" });
+    clients.push(client);
+    await client.connect(
+      new StdioClientTransport({
+        command: process.execPath,
+        args: [CLI, "serve", ...args],
+        cwd,
+        env,
+        stderr: "ignore",
+      }),
+    );
+    return client;
+  };
+  try {
+    const byPack = writePacks(cwd, servers);
+    const listing = execFileSync(process.execPath, [CLI, "list", "--json"], {
+      cwd,
+      env,
+      stdio: "pipe",
+      maxBuffer: Infinity,
+    });
+    const labels = new Map();
+    for (const pack of JSON.parse(listing.toString()).packs) {
+      const server = byPack.get(pack.name);
+      if (pack.tools.length !== new Set(server.tools.map((tool) => tool.name)).size) {
+        throw new Error(
+          `Not all tools of ${server.name} are served: ${JSON.stringify({ ...pack, tools: pack.tools.length })}`,
+        );
+      }
+      for (const tool of pack.tools) labels.set(tool.name, `${server.id ?? server.name}/${tool.ownName}`);
+      byPack.delete(pack.name);
+    }
+    if (byPack.size > 0) throw new Error(`Packs are missing: ${[...byPack.keys()].join(", ")}`);
+    return await use({ labels, connect });
+  } finally {
+    await Promise.all(clients.map((client) => client.close()));
+    rmSync(cwd, { recursive: true, force: true, maxRetries: 5 });
+  }
+}
+
+/** The text of an answer of `search_tools`. */
+export async function searchText(client, args) {
+  const { content, isError } = await client.callTool({ name: "search_tools", arguments: args });
+  if (isError) throw new Error(`search_tools refused ${JSON.stringify(args)}: ${content[0].text}`);
+  return content[0].text;
+}
