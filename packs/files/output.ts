@@ -1,0 +1,30 @@
+import { z } from "zod";
+
+/** Well under the host's own limit on a result, so that the notice at the end survives. */
+const MAX_CHARACTERS = 40_000;
+
+export const READ_ONLY = { readOnlyHint: true, openWorldHint: false };
+
+export const Offset = z.int().min(0).default(0).describe("Results to skip");
+
+/** As many of the first lines as fit in one answer. */
+export function fitting(lines: readonly string[]): string[] {
+  let size = 0;
+  const end = lines.findIndex((line) => (size += line.length + 1) > MAX_CHARACTERS);
+  return lines.slice(0, end === -1 ? undefined : Math.max(end, 1));
+}
+
+/** One page of results, read no further than needed, with a notice if there are more. */
+export async function page(results: AsyncIterable<string>, offset: number, limit: number): Promise<string> {
+  const found: string[] = [];
+  let total = 0;
+  for await (const result of results) {
+    if (total++ >= offset) found.push(result);
+    if (found.length > limit) break;
+  }
+  if (found.length === 0 && total > 0) return `[Nothing at offset ${offset}: there are ${total} results.]`;
+  const shown = fitting(found.slice(0, limit));
+  if (shown.length < found.length)
+    shown.push(`[There is more. Continue with offset: ${offset + shown.length}.]`);
+  return shown.join("\n");
+}

@@ -1,0 +1,52 @@
+import picomatch from "picomatch";
+
+const SECRET = /^\.env(rc)?($|[^a-z])|\.env$/;
+const TEMPLATE = /(^|[._-])(example|sample|template|tmpl|dist)(\.env)?$/;
+
+/** Files and folders from which some program takes commands without being asked to. */
+const RUNNABLE = [
+  // packmux
+  "{mcp.config.*,mcp-pack.json,node_modules}",
+  // git and shells
+  "{.git,.gitconfig,.githooks,.husky,.config/git}",
+  "{.profile,.bashrc,.bash_profile,.zshrc,.zshenv,.zprofile}",
+  // MCP clients
+  "{.mcp.json,mcp.json,mcp_config.json,.claude.json,claude_desktop_config.json,cline_mcp_settings.json}",
+  "{opencode.json,opencode.jsonc,*.code-workspace}",
+  ".{claude,cline,codeium,codex,cursor,gemini,opencode,roo,vscode,windsurf,zed}",
+  "{.config,appdata/roaming,application support}/{claude,code,code - insiders,cursor,devin,opencode,zed}",
+];
+
+/** One spelling for all that name the same file somewhere: `.ENV`, and on Windows `.env.` or `.env::$DATA`. */
+export function fold(path: string): string {
+  return path
+    .normalize("NFKC")
+    .replaceAll(/\p{Default_Ignorable_Code_Point}/gu, "")
+    .toUpperCase()
+    .toLowerCase()
+    .split(/[\\/]/)
+    .map((name) => name.replace(/(?<=..):.*/s, "").replace(/(?<=[^. ])[. ]+$/, ""))
+    .join("/");
+}
+
+/** Tests a path below a root, already folded. */
+export type Rule = (path: string) => boolean;
+
+/** As in .gitignore, a pattern with no slash matches at any depth, and a folder covers its contents. */
+export function rule(patterns: readonly string[]): Rule {
+  const globs = patterns.flatMap((pattern) => {
+    const glob = pattern.trim().normalize("NFKC").replace(/\/$/, "");
+    const anchored = glob.includes("/") ? glob.replace(/^\.?\//, "") : `**/${glob}`;
+    return [anchored, `${anchored}/**`];
+  });
+  const matches = picomatch(globs, { dot: true, nocase: true, nonegate: true });
+  // picomatch's globstar stops at a line break, which a folder's name may hold.
+  return (path) => matches(path.replaceAll(/[\n\r\u2028\u2029]/g, " "));
+}
+
+export const isRunnable: Rule = rule(RUNNABLE.map((glob) => `**/${glob}`));
+
+export const isSecret: Rule = (path) => {
+  const name = path.slice(path.lastIndexOf("/") + 1);
+  return SECRET.test(name) && !TEMPLATE.test(name);
+};

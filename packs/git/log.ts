@@ -1,0 +1,84 @@
+import { stat } from "node:fs/promises";
+import { resolve } from "node:path";
+import { defineTool } from "packmux/pack";
+import { z } from "zod";
+import { Offset, operands, READ_ONLY, Revision, Text } from "./arguments.ts";
+import { clip, page } from "./output.ts";
+import { type Context, openRepository, type Repository } from "./repository.ts";
+
+const LOG = ["log", "-z", "--no-ext-diff", "--no-textconv", "--no-color", "--no-notes", "--abbrev=12"];
+const MAX_FILES_PER_COMMIT = 30;
+const MAX_FIELD_LENGTH = 300;
+
+interface Commit {
+  hash: string;
+  date: string;
+  author: string;
+  subject: string;
+  files?: string[];
+  more_files?: number;
+}
+
+export const gitLog = defineTool({
+  description: "List commits, newest first. With path, that file's history across renames.",
+  keywords: ["history", "recent", "changelog", "when", "introduced", "search commits", "pickaxe"],
+  annotations: READ_ONLY,
+  input: z.object({
+    ref: Revision.optional().describe("A revision, or a range such as main..HEAD"),
+    path: Text.optional(),
+    author: Text.optional(),
+    message: Text.optional().describe("Text in the message"),
+    content: Text.optional().describe("Text that the commit added or removed"),
+    since: Text.optional(),
+    files: z.boolean().optional().describe("List each commit's files"),
+    limit: z.int().min(1).max(200).default(20),
+    offset: Offset,
+  }),
+  async run({ ref, path, author, message, content, since, files, limit, offset }, context: Context) {
+    const repository = await openRepository(context);
+    if (!ref && !(await repository.find("HEAD"))) return { commits: [] };
+    const filters = { "--author=": author, "--grep=": message, "-S": content, "--since=": since };
+    const output = await repository.git(
+      ...LOG,
+      "--format=%h%x00%as%x00%aN%x00%s",
+      // Not --skip: with --follow it counts commits that are never shown.
+      `--max-count=${Math.min(offset + limit + 1, 2 ** 31 - 1)}`,
+      "--fixed-strings",
+      "--regexp-ignore-case",
+      ...Object.entries(filters).flatMap(([flag, value]) => (value ? [flag + value] : [])),
+      ...(path && !(await isFolder(resolve(repository.folder, path))) ? ["--follow"] : []),
+      ...operands([ref ?? "HEAD"], [path]),
+    );
+    const all = parseCommits(output);
+    if (files) await addFiles(repository, all.slice(offset, offset + limit));
+    const [commits, rest] = page(all, offset, limit);
+    return { commits, ...rest };
+  },
+});
+
+async function isFolder(path: string): Promise<boolean> {
+  return (await stat(path).catch(() => undefined))?.isDirectory() ?? false;
+}
+
+function parseCommits(output: string): Commit[] {
+  const fields = output.split("\0").map((field) => clip(field, MAX_FIELD_LENGTH));
+  return Array.from({ length: Math.floor(fields.length / 4) }, (_, index) => {
+    const [hash = "", date = "", author = "", subject = ""] = fields.slice(index * 4, index * 4 + 4);
+    return { hash, date, author, subject };
+  });
+}
+
+/** A second pass, because a log that follows one file names only that file. */
+async function addFiles({ git, local }: Repository, commits: readonly Commit[]): Promise<void> {
+  if (commits.length === 0) return;
+  const hashes = commits.map(({ hash }) => hash);
+  // No path starts with a slash, so one marks each commit.
+  const format = ["--no-walk=unsorted", "--format=tformat:/", "--name-only", "--find-renames"];
+  const output = await git(...LOG, ...format, ...operands(hashes, []));
+  const lists = `\0${output}`.split(/\0\/(?=\0)/).slice(1);
+  for (const [index, commit] of commits.entries()) {
+    const paths = lists[index]?.replace(/^\0\n/, "").split("\0").filter(Boolean) ?? [];
+    commit.files = paths.slice(0, MAX_FILES_PER_COMMIT).map(local);
+    if (paths.length > MAX_FILES_PER_COMMIT) commit.more_files = paths.length - MAX_FILES_PER_COMMIT;
+  }
+}

@@ -1,0 +1,50 @@
+/** Well under the host's own limit on a result, so that the notice at the end survives. */
+const MAX_CHARACTERS = 40_000;
+const MAX_LINE_LENGTH = 2000;
+
+export function clip(text: string, length = MAX_LINE_LENGTH): string {
+  return text.length > length ? `${text.slice(0, length)}… [${text.length - length} more characters]` : text;
+}
+
+/** As many of the first items as fit in one answer. */
+export function fitting<Item>(items: readonly Item[]): Item[] {
+  let size = 0;
+  const end = items.findIndex((item) => (size += JSON.stringify(item).length) > MAX_CHARACTERS);
+  return items.slice(0, end === -1 ? undefined : Math.max(end, 1));
+}
+
+/** The items from `offset` that fit, and where to continue if there are more. */
+export function page<Item>(
+  items: readonly Item[],
+  offset: number,
+  limit = Infinity,
+): [shown: Item[], rest: { next_offset?: number }] {
+  const shown = fitting(items.slice(offset, offset + limit));
+  const next = offset + shown.length;
+  return [shown, next < items.length ? { next_offset: next } : {}];
+}
+
+export function pageOfText(text: string, offset: number): string {
+  const lines = text.replace(/\r?\n$/, "").split(/\r?\n/);
+  if (offset >= lines.length) return `[Nothing at offset ${offset}: there are ${lines.length} lines.]`;
+  const [shown, { next_offset: next }] = page(
+    lines.map((line) => clip(line)),
+    offset,
+  );
+  if (next) shown.push(`[${lines.length} lines in all. Continue with offset: ${next}.]`);
+  return shown.join("\n");
+}
+
+const STATUS_WORDS: Record<string, string> = {
+  A: "added",
+  C: "copied",
+  D: "deleted",
+  M: "modified",
+  R: "renamed",
+  T: "type changed",
+  U: "conflicted",
+};
+
+export function statusWord(letter: string | undefined): string | undefined {
+  return STATUS_WORDS[letter ?? ""];
+}
