@@ -25,6 +25,7 @@ export interface ToolSummary {
   name: string;
   tokens: number;
   readOnly: boolean;
+  needs?: readonly string[];
   enabledBy?: string;
 }
 
@@ -52,11 +53,12 @@ export function createManifest(facts: PackFacts, tools: readonly ToolDetails[]):
   return { ...facts, tools: [...details.values()].map(summarize), details: () => details };
 }
 
-function summarize({ definition, enabledBy }: ToolDetails): ToolSummary {
+function summarize({ definition, needs, enabledBy }: ToolDetails): ToolSummary {
   return {
     name: definition.name,
     tokens: estimateTokens(definition),
     readOnly: definition.annotations?.readOnlyHint === true,
+    needs,
     enabledBy,
   };
 }

@@ -1,0 +1,68 @@
+import type { JsonObject } from "../pack/content.ts";
+import { didYouMean } from "./nearest.ts";
+
+/** Every error that packmux raises. docs/troubleshooting.md has a row for each, and a test holds the two together. */
+export const ERRORS = {
+  USAGE: (problem: string) => problem,
+  CONFIG_INVALID: (file: string, problem: string) => `${file}: ${problem}`,
+  PROFILE_INVALID: (profile: string, problem: string) => `Profile "${profile}" ${problem}`,
+  PROFILE_UNKNOWN: (profile: string, near: string[]) =>
+    `There is no profile "${profile}".${didYouMean(near)}`,
+  SELECTOR_INVALID: (selector: string, problem: string) => `The selector "${selector}" ${problem}`,
+  PACK_UNKNOWN: (pack: string, near: string[]) => `There is no pack "${pack}".${didYouMean(near)}`,
+  PACK_DUPLICATE: (pack: string) =>
+    `Two packs are named "${pack}". Give one of them another "name" in the config.`,
+  PACK_INVALID: (pack: string, problem: string) => `Pack "${pack}" cannot be used: ${problem}`,
+  PACK_PENDING: (pack: string) => `Pack "${pack}" is still being indexed. Try again in a moment.`,
+  OPEN_FAILED: (pack: string, reason: string) => `Pack "${pack}" failed to open: ${reason}`,
+  OPEN_TIMEOUT: (pack: string, ms: number) =>
+    `Pack "${pack}" did not open within ${ms} ms. If it needs longer, raise its "timeout" in the config.`,
+  DEPENDENCY_MISSING: (pack: string, wanted: string, range: string) =>
+    `Pack "${pack}" requires "${wanted}" ${range}, which is neither configured nor installed.`,
+  DEPENDENCY_CONFLICT: (pack: string, wanted: string, range: string, found: string) =>
+    `Pack "${pack}" requires "${wanted}" ${range}, but version ${found} is in use.`,
+  DEPENDENCY_CYCLE: (cycle: string[]) => `Packs require each other in a circle: ${cycle.join(" -> ")}.`,
+  DEPENDENCY_FAILED: (pack: string, reason: string) => `Pack "${pack}" lacks a dependency. ${reason}`,
+  DEPENDENCY_REFUSED: (caller: string, target: string, reason: string) =>
+    `${caller} may not call "${target}": ${reason}`,
+  TOOL_UNKNOWN: (tool: string, near: string[]) => `There is no tool "${tool}".${didYouMean(near)}`,
+  TOOL_AMBIGUOUS: (tool: string, names: string[]) =>
+    `"${tool}" could mean ${names.join(" or ")}. Name one of them.`,
+  TOOL_NOT_READ_ONLY: (tool: string) => `"${tool}" is not marked read-only. Use call_tool.`,
+  TOOL_DIRECT_ONLY: (tool: string) =>
+    `"${tool}" runs only when called directly, so that the user can approve it. Load it, then call it by name.`,
+  ARGUMENTS_INVALID: (tool: string, problems: string) => `Wrong arguments for "${tool}": ${problems}`,
+  CALL_TIMEOUT: (tool: string, ms: number) =>
+    `"${tool}" gave no answer or progress for ${ms} ms and was stopped. It may have done part of its work.`,
+  CALL_CANCELLED: () => "The call was cancelled.",
+  RESULT_INVALID: (tool: string, problem: string) => `"${tool}" returned an invalid result: ${problem}`,
+  RESULT_TOO_LARGE: (tool: string, bytes: number, limit: number) =>
+    `The result of "${tool}" has ${bytes} bytes, and a client accepts ${limit}. Ask for less.`,
+  CLOSED: () => "The session or its host has closed.",
+} as const;
+
+export type ErrorCode = keyof typeof ERRORS;
+
+export class PackmuxError extends Error {
+  override readonly name = "PackmuxError";
+  readonly code: ErrorCode;
+  /** Facts that help a model to correct itself, such as the schema that it missed. */
+  data?: JsonObject;
+
+  constructor(code: ErrorCode, message: string) {
+    super(message);
+    this.code = code;
+  }
+}
+
+export function fault<Code extends ErrorCode>(
+  code: Code,
+  ...facts: Parameters<(typeof ERRORS)[Code]>
+): PackmuxError {
+  const word = ERRORS[code] as (...given: typeof facts) => string;
+  return new PackmuxError(code, word(...facts));
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,0 +1,199 @@
+import { fault, messageOf, PackmuxError } from "./errors.ts";
+import type { Events } from "./events.ts";
+import type { OpenPack } from "./pack.ts";
+import type { Resolved } from "./resolver.ts";
+import { untilAborted, waitAtMost, withTimeLimit } from "./time-limit.ts";
+
+/** Most clients give up on a request after 60 s, and the reason should reach them first. */
+const LONGEST_OPENING = 50_000;
+const LONGEST_CLOSING = 5_000;
+
+/** A `load` hold is a session's, and its release may close the pack. After a `call` the pack lingers. */
+export type HoldKind = "load" | "call" | "dependency";
+
+/** Keeps a pack open. Release it exactly as you would close a file, also when `ready` has rejected. */
+export interface Hold {
+  readonly key: string;
+  readonly ready: Promise<OpenPack>;
+  /** Resolves when whatever this release closes has closed. */
+  release: () => Promise<void>;
+}
+
+export type PackState = { state: "closed" | "opening" | "open" } | { state: "failed"; reason: string };
+
+interface Instance {
+  readonly resolved: Resolved;
+  readonly abort: AbortController;
+  readonly dependencies: readonly Hold[];
+  readonly ready: Promise<OpenPack>;
+  isOpen: boolean;
+  holds: number;
+  /** With no hold left it waits for `idleTimeout`. */
+  lingers: boolean;
+  /** A newer version has replaced it. */
+  retired: boolean;
+  idleTimer?: NodeJS.Timeout;
+}
+
+/** Opens each pack once for the whole process, counts who holds it, and closes it. */
+export class Loader {
+  readonly #limits: { timeout: number; idleTimeout: number };
+  readonly #events: Events;
+  readonly #instances = new Map<string, Instance>();
+  readonly #closing = new Map<string, Promise<void>>();
+  readonly #failures = new Map<string, string>();
+  #closed = false;
+
+  constructor(limits: { timeout: number; idleTimeout: number }, events: Events) {
+    this.#limits = limits;
+    this.#events = events;
+  }
+
+  hold(resolved: Resolved, kind: HoldKind): Hold {
+    const { key } = resolved;
+    const refusal = this.#closed ? fault("CLOSED") : resolved.problem;
+    if (refusal) return { key, ready: unwatched(Promise.reject(refusal)), release: async () => {} };
+
+    const instance = this.#instances.get(key) ?? this.#start(resolved);
+    instance.holds++;
+    instance.lingers ||= kind === "call";
+    clearTimeout(instance.idleTimer);
+    let released = false;
+    const release = async (): Promise<void> => {
+      if (released) return;
+      released = true;
+      instance.holds--;
+      if (kind === "load") instance.lingers = false;
+      await this.#closeIfUnused(instance);
+    };
+    return { key, ready: instance.ready, release };
+  }
+
+  stateOf(resolved: Resolved): PackState {
+    const instance = this.#instances.get(resolved.key);
+    if (instance) return { state: instance.isOpen ? "open" : "opening" };
+    const reason = resolved.problem?.message ?? this.#failures.get(resolved.key);
+    return reason === undefined ? { state: "closed" } : { state: "failed", reason };
+  }
+
+  /** Has the packs that are no longer current close as soon as their holds end. */
+  retireExcept(isCurrent: (key: string) => boolean): void {
+    for (const key of this.#failures.keys()) if (!isCurrent(key)) this.#failures.delete(key);
+    for (const [key, instance] of this.#instances) {
+      instance.retired = !isCurrent(key);
+      if (instance.retired) void this.#closeIfUnused(instance);
+    }
+  }
+
+  /** Closes everything, held or not, dependents first. */
+  async close(): Promise<void> {
+    this.#closed = true;
+    await Promise.all(this.#closing.values());
+    await Promise.all([...this.#instances.values()].map((instance) => this.#closeWithDependents(instance)));
+  }
+
+  #start(resolved: Resolved): Instance {
+    const abort = new AbortController();
+    const dependencies = resolved.dependencies.map((dependency) => this.hold(dependency, "dependency"));
+    const started = performance.now();
+    const report = { pack: resolved.pack.name };
+    const ready = this.#open(resolved, dependencies, abort.signal).then(
+      (open) => {
+        instance.isOpen = true;
+        this.#failures.delete(resolved.key);
+        this.#events.emit("pack", { ...report, state: "open", ms: performance.now() - started });
+        return open;
+      },
+      async (error: unknown) => {
+        if (this.#instances.get(resolved.key) !== instance) throw error;
+        const reason = messageOf(error);
+        this.#instances.delete(resolved.key);
+        this.#failures.set(resolved.key, reason);
+        this.#events.emit("pack", { ...report, state: "failed", ms: performance.now() - started, reason });
+        await releaseAll(dependencies);
+        throw error;
+      },
+    );
+    const flags = { isOpen: false, lingers: false, retired: false };
+    const instance: Instance = { resolved, abort, dependencies, ready: unwatched(ready), holds: 0, ...flags };
+    this.#instances.set(resolved.key, instance);
+    return instance;
+  }
+
+  async #open(
+    { pack, key }: Resolved,
+    dependencies: readonly Hold[],
+    signal: AbortSignal,
+  ): Promise<OpenPack> {
+    // The last life of this pack may still hold a port or a lock.
+    await this.#closing.get(key);
+    await untilAborted(signal, Promise.all(dependencies.map(({ ready }) => ready))).catch(
+      (error: unknown) => {
+        throw fault("DEPENDENCY_FAILED", pack.name, messageOf(error));
+      },
+    );
+
+    const ms = pack.timeout ?? Math.min(this.#limits.timeout, LONGEST_OPENING);
+    let opening: Promise<OpenPack> | undefined;
+    try {
+      const limit = { ms, signal, expired: () => fault("OPEN_TIMEOUT", pack.name, ms) };
+      return await withTimeLimit(limit, (limited) => (opening = pack.open(limited)));
+    } catch (error) {
+      // An opening that was given up may yet succeed, and must not stay open.
+      if (opening)
+        await waitAtMost(
+          LONGEST_CLOSING,
+          opening.then((late) => late.close()),
+        );
+      throw error instanceof PackmuxError ? error : fault("OPEN_FAILED", pack.name, messageOf(error));
+    }
+  }
+
+  async #closeIfUnused(instance: Instance): Promise<void> {
+    const { key, pack } = instance.resolved;
+    if (this.#closed || instance.holds > 0 || this.#instances.get(key) !== instance) return;
+    if (instance.retired || !(instance.lingers || pack.keepAlive)) return this.#close(instance);
+    if (pack.keepAlive) return;
+    instance.idleTimer = setTimeout(() => void this.#close(instance), this.#limits.idleTimeout).unref();
+  }
+
+  async #closeWithDependents(instance: Instance): Promise<void> {
+    const { key } = instance.resolved;
+    const dependents = [...this.#instances.values()].filter((other) =>
+      other.dependencies.some((hold) => hold.key === key),
+    );
+    await Promise.all(dependents.map((dependent) => this.#closeWithDependents(dependent)));
+    await this.#close(instance);
+  }
+
+  async #close(instance: Instance): Promise<void> {
+    const { key, pack } = instance.resolved;
+    if (this.#instances.get(key) !== instance) return this.#closing.get(key);
+    this.#instances.delete(key);
+    clearTimeout(instance.idleTimer);
+    instance.abort.abort(fault("CLOSED"));
+
+    const closing = (async (): Promise<void> => {
+      const open = await instance.ready.catch(() => undefined);
+      if (open) {
+        const started = performance.now();
+        await waitAtMost(LONGEST_CLOSING, open.close());
+        this.#events.emit("pack", { pack: pack.name, state: "closed", ms: performance.now() - started });
+      }
+      await releaseAll(instance.dependencies);
+    })();
+    this.#closing.set(key, closing);
+    await closing;
+    if (this.#closing.get(key) === closing) this.#closing.delete(key);
+  }
+}
+
+export async function releaseAll(holds: Iterable<Hold>): Promise<void> {
+  await Promise.all([...holds].map((hold) => hold.release()));
+}
+
+/** A holder need not wait for the opening, so its failure is no unhandled rejection. */
+function unwatched<T>(promise: Promise<T>): Promise<T> {
+  promise.catch(() => {});
+  return promise;
+}

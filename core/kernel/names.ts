@@ -1,0 +1,35 @@
+import { createHash } from "node:crypto";
+
+/** Clients add a prefix of their own and stop at 64. */
+const MAX_LENGTH = 48;
+const HASH_LENGTH = 6;
+const UNSAFE = /[^A-Za-z0-9_-]/g;
+
+export const META_TOOL_NAMES: readonly string[] = [
+  "search_tools",
+  "load_tools",
+  "unload_tools",
+  "call_tool",
+  "call_readonly_tool",
+  "list_extended_tools",
+  "call_extended_tool",
+];
+
+export const BUILT_IN_PROFILES: readonly string[] = ["auto", "dynamic", "full", "deferred"];
+
+export const RESERVED_NAMES: readonly string[] = [...BUILT_IN_PROFILES, ...META_TOOL_NAMES, "packmux"];
+
+export function prefixed(prefix: string | undefined, name: string): string {
+  return prefix ? `${prefix}__${name}` : name;
+}
+
+/** The name itself where every client accepts it, else the closest that they do. */
+export function safeName(name: string): string {
+  return name.length > MAX_LENGTH ? hashedName(name) : name.replaceAll(UNSAFE, "_");
+}
+
+/** Keeps apart names that cleaning or shortening would merge. */
+export function hashedName(name: string): string {
+  const hash = createHash("sha256").update(name).digest("hex").slice(0, HASH_LENGTH);
+  return `${name.replaceAll(UNSAFE, "_").slice(0, MAX_LENGTH - HASH_LENGTH - 1)}_${hash}`;
+}

@@ -1,0 +1,51 @@
+import type { JsonObject, Progress, ToolResult } from "../pack/content.ts";
+import type { PackmuxError } from "./errors.ts";
+import type { Manifest } from "./manifest.ts";
+
+/** A cheap manifest and an expensive thing to open. */
+export interface Pack {
+  name: string;
+  kind: "module" | "server" | "skills" | "host";
+  manifest: Manifest;
+  /** Changes when the code or its settings do, so that an open pack is known to be outdated. */
+  revision: string;
+  /** How `requires` names it, where that is not by its name: `packmux:git`, or an npm package. */
+  origin?: string;
+  /** Goes before its tools' names, as `<prefix>__<tool>`. */
+  prefix?: string;
+  /** It serves its dependents alone. */
+  hidden?: boolean;
+  timeout?: number;
+  keepAlive?: boolean;
+  /** Why it has no usable manifest. */
+  problem?: PackmuxError;
+  /** Tries again to get the manifest. The source reports the outcome as a change. */
+  retry?: () => Promise<void>;
+  /** Leaves nothing behind when it rejects, and gives up when the signal aborts. */
+  open: (signal: AbortSignal) => Promise<OpenPack>;
+}
+
+export interface OpenPack {
+  call: (tool: string, args: JsonObject, invocation: Invocation) => Promise<ToolResult>;
+  close: () => Promise<void>;
+}
+
+export interface Invocation {
+  signal: AbortSignal;
+  progress: (update: Progress) => void;
+  sessionId?: string;
+  /** Calls `pack/tool` of a dependency, through the pipeline. */
+  call: (tool: string, args: unknown) => Promise<ToolResult>;
+}
+
+/** Where packs come from. It tells its host when `packs()` has a new answer. */
+export interface Source {
+  packs: () => readonly Pack[];
+  /** Resolves once no pack is waiting to be indexed. */
+  settled: () => Promise<void>;
+  close: () => Promise<void>;
+}
+
+export function isPending(pack: Pack): boolean {
+  return pack.problem?.code === "PACK_PENDING";
+}

@@ -1,0 +1,119 @@
+import type { Progress, ToolResult } from "../pack/content.ts";
+import { fitArguments } from "./arguments.ts";
+import { fault, PackmuxError } from "./errors.ts";
+import type { EventMap, Route } from "./events.ts";
+import type { Kernel } from "./kernel.ts";
+import type { Reach } from "./reach.ts";
+import { select } from "./selectors.ts";
+import { untilAborted, withTimeLimit } from "./time-limit.ts";
+import type { Tool } from "./tool.ts";
+
+/** Both SDKs close the connection on a message over 10 MiB. The rest is room for the envelope. */
+const MAX_RESULT_BYTES = 10 * 1024 * 1024 - 128 * 1024;
+
+export interface CallOptions {
+  route: Route;
+  signal?: AbortSignal;
+  onProgress?: (update: Progress) => void;
+}
+
+/** Who is calling. The reach, and so the catalog, stays the same for a call and all that it calls. */
+export interface Caller {
+  kernel: Kernel;
+  reach: Reach;
+  sessionId?: string;
+}
+
+/** The one way to run a tool. A tool's own failure is a result; a refusal or a fault of the host is thrown. */
+export async function runTool(
+  caller: Caller,
+  tool: Tool,
+  args: unknown,
+  options: CallOptions,
+): Promise<ToolResult> {
+  const started = performance.now();
+  let error: EventMap["call"]["error"];
+  try {
+    checkRoute(caller, tool, options.route);
+    const result = await execute(caller, tool, args, options);
+    if (result.isError) error = "TOOL_FAILED";
+    return options.route === "dependency" ? result : bound(tool, result);
+  } catch (thrown) {
+    error = thrown instanceof PackmuxError ? thrown.code : "TOOL_FAILED";
+    throw thrown;
+  } finally {
+    const ms = performance.now() - started;
+    caller.kernel.events.emit("call", {
+      session: caller.sessionId,
+      tool: tool.id,
+      route: options.route,
+      ms,
+      error,
+    });
+  }
+}
+
+function checkRoute({ kernel, reach }: Caller, tool: Tool, route: Route): void {
+  if (route !== "through" && route !== "readonly") return;
+  if (select(kernel.policy.directOnly, reach.catalog).hasTool(tool))
+    throw fault("TOOL_DIRECT_ONLY", tool.name);
+  if (route === "readonly" && !tool.readOnly) throw fault("TOOL_NOT_READ_ONLY", tool.name);
+}
+
+async function execute(
+  caller: Caller,
+  tool: Tool,
+  given: unknown,
+  options: CallOptions,
+): Promise<ToolResult> {
+  const { kernel, reach, sessionId } = caller;
+  const args = fitArguments({ name: tool.name, inputSchema: tool.details().definition.inputSchema }, given);
+  const hold = kernel.loader.hold(
+    reach.catalog.resolve(tool.pack),
+    options.route === "dependency" ? "dependency" : "call",
+  );
+  try {
+    const open = await untilAborted(options.signal, hold.ready);
+    const ms = tool.pack.timeout ?? kernel.policy.timeout;
+    const limit = { ms, signal: options.signal, expired: () => fault("CALL_TIMEOUT", tool.name, ms) };
+    return await withTimeLimit(limit, (signal, extend) =>
+      open.call(tool.ownName, args, {
+        signal,
+        sessionId,
+        progress: (update) => {
+          extend();
+          options.onProgress?.(update);
+        },
+        call: async (name, nested) =>
+          runTool(caller, dependencyTool(reach, tool, name), nested, {
+            route: "dependency",
+            signal,
+            onProgress: extend,
+          }),
+      }),
+    );
+  } finally {
+    void hold.release();
+  }
+}
+
+function dependencyTool(reach: Reach, from: Tool, name: string): Tool {
+  const refuse = (reason: string): PackmuxError => fault("DEPENDENCY_REFUSED", from.id, name, reason);
+  // The author wrote the dependency's own name, and the user may have renamed it since.
+  const target = reach.catalog
+    .resolve(from.pack)
+    .dependencies.flatMap(({ pack }) => reach.catalog.toolsOf(pack))
+    .find(({ pack, ownName }) =>
+      [pack.manifest.name, pack.name, pack.origin].some((as) => `${as}/${ownName}` === name),
+    );
+  if (!target) throw refuse('no pack in its "requires" has that "pack/tool".');
+  if (reach.forbids(target)) throw refuse("the user's configuration excludes it.");
+  if (from.readOnly && !target.readOnly) throw refuse("a read-only tool reaches only read-only tools.");
+  return target;
+}
+
+function bound(tool: Tool, result: ToolResult): ToolResult {
+  const bytes = Buffer.byteLength(JSON.stringify(result));
+  if (bytes > MAX_RESULT_BYTES) throw fault("RESULT_TOO_LARGE", tool.name, bytes, MAX_RESULT_BYTES);
+  return result;
+}

@@ -1,0 +1,55 @@
+import type { Catalog } from "./catalog.ts";
+import { isPending } from "./pack.ts";
+import { type Profile, type ProfileChoice, type ProfileSpec, resolveProfile } from "./profiles.ts";
+import { Reach } from "./reach.ts";
+import { sumTokens } from "./tokens.ts";
+
+/** The settings that the kernel enforces. */
+export interface Policy {
+  core: readonly string[];
+  profiles: ReadonlyMap<string, ProfileSpec>;
+  exclude: readonly string[];
+  readOnly: boolean;
+  directOnly: readonly string[];
+  contextWindow: number;
+  maxListedTools: number;
+  timeout: number;
+  idleTimeout: number;
+}
+
+/** What the given profiles permit, under the config's own caps. */
+export function reachUnder(policy: Policy, catalog: Catalog, profiles: readonly Profile[]): Reach {
+  const { exclude, readOnly } = policy;
+  const caps: Profile = {
+    name: "",
+    include: [],
+    allow: ["*"],
+    exclude,
+    readOnly,
+    spared: [],
+    metaTools: "none",
+    unknown: [],
+  };
+  return new Reach(catalog, [caps, ...profiles]);
+}
+
+/** Resolves a choice against a catalog. `auto` weighs only what `within` and the choice itself leave in reach. */
+export function chooseProfile(
+  policy: Policy,
+  catalog: Catalog,
+  choice: ProfileChoice,
+  within: readonly Profile[] = [],
+): Profile {
+  const context = {
+    profiles: policy.profiles,
+    core: policy.core,
+    isPack: (name: string) => !!catalog.pack(name),
+  };
+  const fits = (percent: number): boolean => {
+    const asFull = resolveProfile(choice, { ...context, fits: () => true });
+    const { packs, tools } = reachUnder(policy, catalog, [...within, asFull]);
+    if (packs.some(isPending) || tools.length > policy.maxListedTools) return false;
+    return sumTokens(tools) <= (policy.contextWindow * percent) / 100;
+  };
+  return resolveProfile(choice, { ...context, fits });
+}

@@ -1,0 +1,147 @@
+import { fault } from "./errors.ts";
+import { BUILT_IN_PROFILES } from "./names.ts";
+
+const DEFAULT_AUTO_PERCENT = 10;
+
+export interface ProfileSpec {
+  description?: string;
+  extends?: readonly string[];
+  include?: readonly string[];
+  lazyLoad?: boolean;
+  allow?: readonly string[];
+  exclude?: readonly string[];
+  readOnly?: boolean;
+}
+
+/** Which meta-tools a session has: the five, `search_tools` alone, the two of `MCP_TOOLS_MODE=core`, or none. */
+export type MetaTools = "lazy" | "deferred" | "extended" | "none";
+
+/** A profile with all that it extends folded in. The lists hold selectors. */
+export interface Profile {
+  /** As it is shown, with `auto` replaced by what it came to. */
+  name: string;
+  include: readonly string[];
+  /** Where no part states a reach, it follows from `include` and `metaTools`. */
+  allow?: readonly string[];
+  exclude: readonly string[];
+  /** Exact names of tools that `exclude` leaves alone. */
+  spared: readonly string[];
+  readOnly: boolean;
+  metaTools: MetaTools;
+  /** The names that meant nothing. Each stood for `core`. */
+  unknown: readonly string[];
+}
+
+/** What a command line, the environment or a URL asks for. */
+export interface ProfileChoice {
+  /** One name, or several with commas. */
+  profile: string;
+  lazyLoad?: boolean;
+  /** Offers the two extended-tools meta-tools in place of the five. */
+  extended?: boolean;
+  add?: readonly string[];
+  remove?: readonly string[];
+}
+
+export interface ProfileContext {
+  profiles: ReadonlyMap<string, ProfileSpec>;
+  core: readonly string[];
+  isPack: (name: string) => boolean;
+  /** Whether everything in reach fits in this share of the context window. */
+  fits: (percent: number) => boolean;
+}
+
+const NOTHING: Profile = {
+  name: "",
+  include: [],
+  exclude: [],
+  spared: [],
+  readOnly: false,
+  metaTools: "none",
+  unknown: [],
+};
+
+export function resolveProfile(choice: ProfileChoice, context: ProfileContext): Profile {
+  const names = choice.profile.split(",").map(tidy).filter(Boolean);
+  const chosen = union(names.map((name) => resolveName(name, context, [])));
+  const { add = [], remove = [] } = choice;
+  const isNamed = names.some((name) => context.profiles.has(name) || context.isPack(name));
+  return {
+    ...chosen,
+    include: [...chosen.include, ...add],
+    allow: chosen.allow && [...chosen.allow, ...add],
+    exclude: [...chosen.exclude, ...remove],
+    spared: add,
+    metaTools: choice.extended ? "extended" : choice.lazyLoad && isNamed ? "lazy" : chosen.metaTools,
+  };
+}
+
+export function allowOf(profile: Profile): readonly string[] {
+  return profile.allow ?? (profile.metaTools === "none" ? profile.include : ["*"]);
+}
+
+function tidy(name: string): string {
+  return name.trim().toLowerCase();
+}
+
+function resolveName(name: string, context: ProfileContext, path: readonly string[]): Profile {
+  const spec = context.profiles.get(name);
+  const isPack = context.isPack(name);
+  // A profile may extend the pack whose name it took.
+  if (spec && !(isPack && path.at(-1) === name)) return resolveSpec(name, spec, context, path);
+  if (isPack) return { ...NOTHING, name, include: [`${name}/*`] };
+  if (/^auto\s*:/.test(name) || BUILT_IN_PROFILES.includes(name)) return resolveBuiltIn(name, context);
+  return { ...NOTHING, name, include: context.core, unknown: [name] };
+}
+
+function resolveBuiltIn(name: string, context: ProfileContext): Profile {
+  if (name === "full") return { ...NOTHING, name, include: ["*"] };
+  if (name === "deferred") return { ...NOTHING, name, include: ["*"], metaTools: "deferred" };
+  if (name === "dynamic") return { ...NOTHING, name, include: context.core, metaTools: "lazy" };
+
+  const share = name === "auto" ? DEFAULT_AUTO_PERCENT : Number(/^auto\s*:\s*([\d.]+)\s*%?$/.exec(name)?.[1]);
+  if (!(share >= 0 && share <= 100)) {
+    throw fault("PROFILE_INVALID", name, 'needs a percentage from 0 to 100, as in "auto:5".');
+  }
+  return resolveBuiltIn(context.fits(share) ? "full" : "dynamic", context);
+}
+
+function resolveSpec(
+  name: string,
+  spec: ProfileSpec,
+  context: ProfileContext,
+  path: readonly string[],
+): Profile {
+  if (path.includes(name)) {
+    throw fault(
+      "PROFILE_INVALID",
+      name,
+      `extends itself: ${[...path.slice(path.indexOf(name)), name].join(" -> ")}.`,
+    );
+  }
+  const parents = (spec.extends ?? []).map((parent) => resolveName(tidy(parent), context, [...path, name]));
+  const own = {
+    ...NOTHING,
+    include: spec.include ?? [],
+    exclude: spec.exclude ?? [],
+    readOnly: spec.readOnly ?? false,
+  };
+  const whole = union([...parents, own]);
+  const metaTools = spec.lazyLoad === undefined ? whole.metaTools : spec.lazyLoad ? "lazy" : "none";
+  return { ...whole, name, metaTools, allow: spec.allow ?? whole.allow };
+}
+
+/** Lists add up, and so do restrictions: combining profiles never lifts one. */
+function union(parts: readonly Profile[]): Profile {
+  const has = (kind: MetaTools): boolean => parts.some((part) => part.metaTools === kind);
+  return {
+    ...NOTHING,
+    name: parts.map((part) => part.name).join(","),
+    include: parts.flatMap((part) => part.include),
+    allow: parts.some((part) => part.allow) ? parts.flatMap(allowOf) : undefined,
+    exclude: parts.flatMap((part) => part.exclude),
+    readOnly: parts.some((part) => part.readOnly),
+    metaTools: has("lazy") ? "lazy" : has("deferred") ? "deferred" : "none",
+    unknown: parts.flatMap((part) => part.unknown),
+  };
+}

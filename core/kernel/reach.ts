@@ -1,0 +1,126 @@
+import type { Catalog } from "./catalog.ts";
+import { fault } from "./errors.ts";
+import { nearest } from "./nearest.ts";
+import type { Pack } from "./pack.ts";
+import { allowOf, type Profile } from "./profiles.ts";
+import { select } from "./selectors.ts";
+import type { Tool } from "./tool.ts";
+
+interface Bound {
+  allows: (tool: Tool) => boolean;
+  forbids: (tool: Tool) => boolean;
+  admits: (pack: Pack) => boolean;
+}
+
+/** The part of a catalog that a session may use at all: what every one of its profiles permits. */
+export class Reach {
+  readonly catalog: Catalog;
+  readonly tools: readonly Tool[];
+  /** Packs with a tool in reach, and packs that would have one if their tools were known. */
+  readonly packs: readonly Pack[];
+  readonly #bounds: readonly Bound[];
+
+  constructor(catalog: Catalog, profiles: readonly Profile[]) {
+    this.catalog = catalog;
+    this.#bounds = profiles.map((profile) => boundOf(profile, catalog));
+    this.tools = catalog.tools.filter((tool) => this.has(tool));
+    this.packs = catalog.packs.filter((pack) => {
+      const tools = catalog.toolsOf(pack);
+      return tools.length > 0
+        ? tools.some((tool) => this.has(tool))
+        : this.#bounds.every((bound) => bound.admits(pack));
+    });
+  }
+
+  has(tool: Tool): boolean {
+    return this.#bounds.every((bound) => bound.allows(tool) && !bound.forbids(tool));
+  }
+
+  /** Excluded, or not read-only where that is required. Not even another pack may call such a tool. */
+  forbids(tool: Tool): boolean {
+    return this.#bounds.some((bound) => bound.forbids(tool));
+  }
+
+  toolsOf(pack: Pack): Tool[] {
+    return this.catalog.toolsOf(pack).filter((tool) => this.has(tool));
+  }
+
+  /** The tools in reach that selectors name, with those that they need. */
+  select(selectors: readonly string[]): Tool[] {
+    const named = this.tools.filter(select(selectors, this.catalog).hasTool);
+    return [...this.catalog.withNeeds(named)].filter((tool) => this.has(tool));
+  }
+
+  /** By listed name, `pack/tool`, or an own name that only one tool has. Out of reach is the same as unknown. */
+  tool(name: string): Tool {
+    const exact = this.catalog.tool(name);
+    if (exact && this.has(exact)) return exact;
+    // The listed name of a tool out of reach must not fall through to its namesake in another pack.
+    const [first, ...others] = exact ? [] : this.tools.filter((tool) => tool.ownName === name);
+    if (!first)
+      throw fault(
+        "TOOL_UNKNOWN",
+        name.slice(0, 200),
+        nearest(
+          name,
+          this.tools.map((tool) => tool.name),
+        ),
+      );
+    if (others.length > 0)
+      throw fault(
+        "TOOL_AMBIGUOUS",
+        name,
+        [first, ...others].map((tool) => tool.name),
+      );
+    return first;
+  }
+
+  pack(name: string): Pack {
+    const pack = this.packs.find((candidate) => candidate.name === name.trim().toLowerCase());
+    if (!pack)
+      throw fault(
+        "PACK_UNKNOWN",
+        name.slice(0, 200),
+        nearest(
+          name,
+          this.packs.map((known) => known.name),
+        ),
+      );
+    return pack;
+  }
+
+  /** For each selector that matches nothing in reach, the names that may have been meant. */
+  unmatched(selectors: readonly string[]): Map<string, string[]> {
+    const misses = selectors.filter((selector) => {
+      const { hasTool, mentions } = select([selector], this.catalog);
+      const mayMatch = (pack: Pack): boolean => mentions(pack) && pack.manifest.tools.length === 0;
+      return !this.tools.some(hasTool) && !this.packs.some(mayMatch);
+    });
+    return new Map(
+      misses.map((selector) => {
+        const names = this.tools.map((tool) => (selector.includes("/") ? tool.id : tool.name));
+        return [selector, nearest(selector, [...this.packs.map((pack) => pack.name), ...names])];
+      }),
+    );
+  }
+}
+
+function boundOf(profile: Profile, catalog: Catalog): Bound {
+  const allowed = select(allowOf(profile), catalog);
+  const excluded = select(profile.exclude, catalog);
+  // A reach that merely follows the list also covers what the listed tools need.
+  const needy = profile.allow ? [] : catalog.tools.filter((tool) => tool.needs && allowed.hasTool(tool));
+  const needed = catalog.withNeeds(needy);
+  const spared = new Set(profile.spared.map((name) => exactlyNamed(name, catalog)));
+  return {
+    allows: (tool) => allowed.hasTool(tool) || needed.has(tool),
+    forbids: (tool) => (profile.readOnly && !tool.readOnly) || (excluded.hasTool(tool) && !spared.has(tool)),
+    admits: (pack) => allowed.mentions(pack) && !excluded.hasAllOf(pack),
+  };
+}
+
+function exactlyNamed(name: string, catalog: Catalog): Tool | undefined {
+  if (/[*?{]|\/$/.test(name) || catalog.pack(name.toLowerCase())) return undefined;
+  const [first, ...others] = catalog.tools.filter(select([name], catalog).hasTool);
+  return others.length === 0 ? first : catalog.tool(name);
+}

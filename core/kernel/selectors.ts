@@ -1,0 +1,62 @@
+import picomatch from "picomatch/posix.js";
+import type { Catalog } from "./catalog.ts";
+import { fault } from "./errors.ts";
+import type { Pack } from "./pack.ts";
+import type { Tool } from "./tool.ts";
+
+const MAX_LENGTH = 256;
+/** Each `*` multiplies the time that a match can take. */
+const MAX_STARS = 6;
+
+export interface Selection {
+  hasTool: (tool: Tool) => boolean;
+  /** All of the pack, with any tool that it may gain. */
+  hasAllOf: (pack: Pack) => boolean;
+  /** The pack is named, wholly or in part. This needs no manifest. */
+  mentions: (pack: Pack) => boolean;
+}
+
+/** `*`, a pack, `pack/tool` with globs, or a tool's listed or own name. A bare word means a pack first. */
+export function select(selectors: readonly string[], catalog: Catalog): Selection {
+  const parts = selectors.map((selector) => parseSelector(selector.trim(), catalog));
+  return {
+    hasTool: (tool) => parts.some((part) => part.hasTool(tool)),
+    hasAllOf: (pack) => parts.some((part) => part.hasAllOf(pack)),
+    mentions: (pack) => parts.some((part) => part.mentions(pack)),
+  };
+}
+
+/** Tests names against a glob, in any letter case. */
+export function nameMatcher(pattern: string): (name: string) => boolean {
+  if (pattern.length > MAX_LENGTH || pattern.split("*").length - 1 > MAX_STARS) {
+    throw fault(
+      "SELECTOR_INVALID",
+      pattern.slice(0, 60),
+      `has over ${MAX_LENGTH} characters or ${MAX_STARS} stars.`,
+    );
+  }
+  if (pattern === "*") return () => true;
+  if (/[*?{]/.test(pattern)) {
+    return picomatch(pattern, { bash: true, dot: true, nocase: true, noextglob: true, nonegate: true });
+  }
+  const word = pattern.toLowerCase();
+  return (name) => name.length === word.length && name.toLowerCase() === word;
+}
+
+function parseSelector(selector: string, catalog: Catalog): Selection {
+  const slash = selector.indexOf("/");
+  const isPack = nameMatcher(slash < 0 ? selector : selector.slice(0, slash).trim());
+  const mentions = (pack: Pack): boolean => isPack(pack.name);
+  const toolPattern = slash < 0 ? selector : selector.slice(slash + 1).trim() || "*";
+  const isTool = nameMatcher(toolPattern);
+  const isNamed = (tool: Tool): boolean => isTool(tool.name) || isTool(tool.ownName);
+
+  if (slash >= 0) {
+    const hasAllOf = (pack: Pack): boolean => toolPattern === "*" && mentions(pack);
+    return { mentions, hasAllOf, hasTool: (tool) => mentions(tool.pack) && isNamed(tool) };
+  }
+  if (catalog.packs.some((pack) => pack.name === selector.toLowerCase())) {
+    return { mentions, hasAllOf: mentions, hasTool: (tool) => mentions(tool.pack) };
+  }
+  return { mentions, hasAllOf: mentions, hasTool: (tool) => mentions(tool.pack) || isNamed(tool) };
+}

@@ -1,0 +1,193 @@
+import type { ToolResult } from "../pack/content.ts";
+import { fault, messageOf } from "./errors.ts";
+import type { Kernel } from "./kernel.ts";
+import { type Hold, releaseAll } from "./loader.ts";
+import { BUILT_IN_PROFILES } from "./names.ts";
+import { nearest } from "./nearest.ts";
+import type { Pack } from "./pack.ts";
+import { type CallOptions, runTool } from "./pipeline.ts";
+import { chooseProfile, reachUnder } from "./policy.ts";
+import type { MetaTools, Profile, ProfileChoice } from "./profiles.ts";
+import type { Reach } from "./reach.ts";
+import { select } from "./selectors.ts";
+import type { Tool } from "./tool.ts";
+
+export interface SessionOptions {
+  id?: string;
+  choice: ProfileChoice;
+  /** Further profiles that cap the reach, such as the server's own. */
+  within?: readonly ProfileChoice[];
+  /** Loads and switches never change the list. */
+  fixed?: boolean;
+}
+
+export interface LoadOutcome {
+  tools: Tool[];
+  /** The reason for each pack that did not open. */
+  failed: Map<string, string>;
+}
+
+/** One client's view of the host: a reach that is fixed, and a list that it can change. */
+export class Session {
+  readonly kernel: Kernel;
+  readonly id: string | undefined;
+  readonly fixed: boolean;
+  readonly metaTools: MetaTools;
+  /** Hears when the list may have changed. */
+  onChange?: () => void;
+  profile: Profile;
+  reach: Reach;
+  readonly #bounds: readonly Profile[];
+  /** Tool ids, in the order of loading, so that the list grows only at its end. */
+  readonly #loaded = new Set<string>();
+  /** Ids of the profile's own tools that were unloaded. */
+  readonly #dropped = new Set<string>();
+  /** Packs that were loaded whole, and so list the tools that they gain. */
+  readonly #whole = new Set<string>();
+  readonly #holds = new Map<string, Hold>();
+  readonly #stopFollowing: () => void;
+  #closed = false;
+
+  constructor(kernel: Kernel, { id, choice, within = [], fixed = false }: SessionOptions) {
+    const { policy, catalog } = kernel;
+    const outer = within.map((cap) => chooseProfile(policy, catalog, cap));
+    this.kernel = kernel;
+    this.id = id;
+    this.fixed = fixed;
+    this.profile = chooseProfile(policy, catalog, choice, outer);
+    this.metaTools = this.profile.metaTools;
+    this.#bounds = [...outer, this.profile];
+    this.reach = reachUnder(policy, catalog, this.#bounds);
+    this.#stopFollowing = kernel.events.on("catalog", () => this.#followCatalog());
+  }
+
+  /** The profile's tools in the catalog's order, then the loaded ones. */
+  listed(): Tool[] {
+    const own = this.toolsOf(this.profile);
+    if (this.fixed) return own;
+    return [...new Set([...own.filter((tool) => !this.#dropped.has(tool.id)), ...this.#loadedTools()])];
+  }
+
+  /** What a profile lists within this session's reach. */
+  toolsOf(profile: Profile): Tool[] {
+    if (profile.include.length === 0) return [];
+    const narrowed = this.#bounds.includes(profile)
+      ? this.reach
+      : reachUnder(this.kernel.policy, this.reach.catalog, [...this.#bounds, profile]);
+    const included = new Set(narrowed.select(profile.include));
+    return narrowed.tools.filter((tool) => included.has(tool));
+  }
+
+  isCore(): (tool: Tool) => boolean {
+    return select(this.kernel.policy.core, this.reach.catalog).hasTool;
+  }
+
+  /** Opens the packs of the selected tools, and lists the tools of those that opened. */
+  async load(selectors: readonly string[]): Promise<LoadOutcome> {
+    await Promise.all(this.#packsFor(selectors).map((pack) => this.kernel.retry(pack)));
+    const failed = new Map<string, string>();
+    const opened = new Map<string, Hold>();
+    const open = async (pack: Pack): Promise<void> => {
+      const hold = this.kernel.loader.hold(this.reach.catalog.resolve(pack), "load");
+      opened.set(pack.name, hold);
+      await hold.ready.catch((error: unknown) => failed.set(pack.name, messageOf(error)));
+    };
+    await Promise.all(this.#packsFor(selectors).map(open));
+
+    // Selected again, since opening a server can change its tools.
+    const isOpen = ({ name }: Pack): boolean => !this.#closed && opened.has(name) && !failed.has(name);
+    const tools = this.reach.select(selectors).filter((tool) => isOpen(tool.pack));
+    const { hasAllOf } = select(selectors, this.reach.catalog);
+    for (const tool of tools) this.#loaded.add(tool.id);
+    for (const pack of this.reach.packs) if (isOpen(pack) && hasAllOf(pack)) this.#whole.add(pack.name);
+    await Promise.all([this.#applyChange(), releaseAll(opened.values())]);
+    return { tools, failed };
+  }
+
+  /** Unlists at once, all but `core`. A pack that is left with no hold closes when its running calls end. */
+  async unload(selectors: readonly string[]): Promise<Tool[]> {
+    const { hasTool, hasAllOf } = select(selectors, this.reach.catalog);
+    const before = this.listed();
+    const isCore = this.isCore();
+    for (const tool of this.#loadedTools()) if (hasTool(tool)) this.#loaded.delete(tool.id);
+    for (const tool of before) if (hasTool(tool) && !isCore(tool)) this.#dropped.add(tool.id);
+    for (const pack of this.reach.packs) if (hasAllOf(pack)) this.#whole.delete(pack.name);
+    const after = new Set(this.listed());
+    await this.#applyChange();
+    return before.filter((tool) => !after.has(tool));
+  }
+
+  /** Replaces the list by a profile's, and gives that profile's tools. The reach and the meta-tools stay. */
+  async switchTo(name: string): Promise<Tool[]> {
+    const { policy, catalog } = this.kernel;
+    const profile = chooseProfile(policy, catalog, { profile: name }, this.#bounds);
+    const known = [
+      ...BUILT_IN_PROFILES,
+      ...policy.profiles.keys(),
+      ...this.reach.packs.map((pack) => pack.name),
+    ];
+    const unknown = profile.name.split(",").find((part) => !known.includes(part));
+    if (unknown !== undefined) throw fault("PROFILE_UNKNOWN", unknown.slice(0, 200), nearest(unknown, known));
+    if (!this.fixed) this.profile = profile;
+    await this.#forgetLoads();
+    return this.toolsOf(profile);
+  }
+
+  async call(name: string, args: unknown, options: CallOptions): Promise<ToolResult> {
+    if (this.#closed) throw fault("CLOSED");
+    const { kernel, reach, id } = this;
+    return runTool({ kernel, reach, sessionId: id }, reach.tool(name), args, options);
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    this.onChange = undefined;
+    this.#stopFollowing();
+    await this.#forgetLoads();
+  }
+
+  #packsFor(selectors: readonly string[]): Pack[] {
+    const { mentions } = select(selectors, this.reach.catalog);
+    const broken = this.reach.packs.filter((pack) => pack.problem && mentions(pack));
+    return [...new Set([...this.reach.select(selectors).map((tool) => tool.pack), ...broken])];
+  }
+
+  #loadedTools(): Tool[] {
+    const { reach } = this;
+    return [...this.#loaded].flatMap((id) => reach.catalog.tool(id) ?? []).filter((tool) => reach.has(tool));
+  }
+
+  #forgetLoads(): Promise<void> {
+    for (const set of [this.#loaded, this.#dropped, this.#whole]) set.clear();
+    return this.#applyChange();
+  }
+
+  #followCatalog(): void {
+    const previous = this.reach.catalog;
+    this.reach = reachUnder(this.kernel.policy, this.kernel.catalog, this.#bounds);
+    for (const pack of this.reach.packs.filter(({ name }) => this.#whole.has(name))) {
+      for (const tool of this.reach.toolsOf(pack)) if (!previous.tool(tool.id)) this.#loaded.add(tool.id);
+    }
+    void this.#applyChange();
+  }
+
+  /** Holds exactly the packs that have a loaded tool, each in its current version, and tells the listener. */
+  #applyChange(): Promise<void> {
+    const outdated = new Map(this.#holds);
+    for (const pack of new Set(this.#loadedTools().map((tool) => tool.pack))) {
+      const resolved = this.reach.catalog.resolve(pack);
+      if (!this.#holds.has(resolved.key)) this.#holds.set(resolved.key, this.#hold(pack));
+      outdated.delete(resolved.key);
+    }
+    for (const key of outdated.keys()) this.#holds.delete(key);
+    this.onChange?.();
+    return releaseAll(outdated.values());
+  }
+
+  /** A hold whose opening failed holds nothing, so it must not stand in the way of the next one. */
+  #hold(pack: Pack): Hold {
+    const hold = this.kernel.loader.hold(this.reach.catalog.resolve(pack), "load");
+    hold.ready.catch(() => this.#holds.get(hold.key) === hold && this.#holds.delete(hold.key));
+    return hold;
+  }
+}

@@ -1,0 +1,38 @@
+import type { ToolDefinition, ToolDetails, ToolSummary } from "./manifest.ts";
+import type { Pack } from "./pack.ts";
+import { BYTES_PER_TOKEN } from "./tokens.ts";
+
+/** A pack's tool under the name that the catalog gave it. */
+export class Tool {
+  readonly pack: Pack;
+  readonly name: string;
+  readonly ownName: string;
+  readonly tokens: number;
+  readonly readOnly: boolean;
+  readonly needs: readonly string[] | undefined;
+
+  constructor(pack: Pack, summary: ToolSummary, name: string) {
+    this.pack = pack;
+    this.name = name;
+    this.ownName = summary.name;
+    this.tokens = summary.tokens + Math.round((name.length - summary.name.length) / BYTES_PER_TOKEN);
+    this.readOnly = summary.readOnly;
+    this.needs = summary.needs;
+  }
+
+  /** `pack/tool`: the same in every catalog, whatever names other packs claim. */
+  get id(): string {
+    return `${this.pack.name}/${this.ownName}`;
+  }
+
+  details(): ToolDetails {
+    const details = this.pack.manifest.details().get(this.ownName);
+    if (!details)
+      throw new Error(`The manifest of "${this.pack.name}" has no definition of "${this.ownName}".`);
+    return details;
+  }
+
+  definition(): ToolDefinition {
+    return { ...this.details().definition, name: this.name };
+  }
+}
