@@ -17,18 +17,21 @@ type Target = Pick<ToolDefinition, "name" | "inputSchema">;
 /** The arguments as the tool's schema wants them, or an error that names the field and gives the schema. */
 export function fitArguments(tool: Target, given: unknown): JsonObject {
   const { inputSchema } = tool;
-  const read = (value: unknown): unknown => {
-    if (isTooDeep(value, MAX_DEPTH)) throw wrongArguments(tool, `they nest deeper than ${MAX_DEPTH} levels.`);
-    return value;
-  };
-  const args = read(typeof given === "string" ? parseText(tool, given) : given) ?? {};
-  if (!isObject(args)) throw wrongArguments(tool, "they must be a JSON object.");
+  const args = readArguments(tool, given);
   if (!schemaProblems(inputSchema, args)) return args;
 
-  const fitted = read(fit(args, inputSchema, inputSchema)) as JsonObject;
+  const fitted = readArguments(tool, fit(args, inputSchema, inputSchema));
   const problems = schemaProblems(inputSchema, fitted);
   if (problems) throw wrongArguments(tool, problems);
   return fitted;
+}
+
+/** An object from an object, its JSON text, or nothing. */
+export function readArguments(tool: Target, given: unknown): JsonObject {
+  const args = (typeof given === "string" ? parseText(tool, given) : given) ?? {};
+  if (!isObject(args)) throw wrongArguments(tool, "they must be a JSON object.");
+  if (isTooDeep(args, MAX_DEPTH)) throw wrongArguments(tool, `they nest deeper than ${MAX_DEPTH} levels.`);
+  return args;
 }
 
 export function wrongArguments({ name, inputSchema }: Target, problems: string): PackmuxError {

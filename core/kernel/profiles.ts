@@ -85,12 +85,12 @@ function tidy(name: string): string {
 }
 
 function resolveName(name: string, context: ProfileContext, path: readonly string[]): Profile {
+  if (/^auto\s*:/.test(name) || BUILT_IN_PROFILES.includes(name)) return resolveBuiltIn(name, context);
   const spec = context.profiles.get(name);
   const isPack = context.isPack(name);
   // A profile may extend the pack whose name it took.
   if (spec && !(isPack && path.at(-1) === name)) return resolveSpec(name, spec, context, path);
   if (isPack) return { ...NOTHING, name, include: [`${name}/*`] };
-  if (/^auto\s*:/.test(name) || BUILT_IN_PROFILES.includes(name)) return resolveBuiltIn(name, context);
   return { ...NOTHING, name, include: context.core, unknown: [name] };
 }
 

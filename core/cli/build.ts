@@ -1,0 +1,39 @@
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { fault } from "../kernel/errors.ts";
+import { sumTokens } from "../kernel/tokens.ts";
+import { buildPackFile } from "../sources/modules/build.ts";
+import { manifestFrom } from "../sources/modules/indexed.ts";
+import { type PackFile, readPackFile } from "../sources/modules/pack-file.ts";
+import { MANIFEST_FILE } from "../sources/modules/pack-folder.ts";
+import { stderrLog } from "../system/log.ts";
+import { userFolders } from "../system/paths.ts";
+import { count } from "../system/text.ts";
+import { writeAtomic } from "../system/write-file.ts";
+import { print, printJson } from "./output.ts";
+
+const IMPORT_TIMEOUT = 60_000;
+
+export async function run(given: string | undefined, flags: { check?: boolean; json?: boolean }): Promise<void> {
+  const dir = resolve(given ?? ".");
+  const file = join(dir, MANIFEST_FILE);
+  const { env } = process;
+  const packFile = await buildPackFile(dir, { env, cacheDir: userFolders(env).cache, log: stderrLog(), timeout: IMPORT_TIMEOUT });
+
+  if (!flags.check) await writeAtomic(file, `${JSON.stringify(packFile, null, 2)}\n`);
+  else if (!isCurrent(dir, packFile)) throw fault("USAGE", `${file} is ${existsSync(file) ? "stale" : "missing"}. Run "packmux build".`);
+
+  const { name, version, tools } = manifestFrom({ description: "", ...packFile });
+  if (flags.json) return printJson({ file, name, version, tools: tools.length, tokens: sumTokens(tools) });
+  const size = `${count(tools.length, "tool")}, ~${count(sumTokens(tools), "token")} (estimated)`;
+  print(`${flags.check ? "Up to date:" : "Wrote"} ${file}: ${name} ${version}, ${size}.`);
+}
+
+function isCurrent(dir: string, built: PackFile): boolean {
+  try {
+    return isDeepStrictEqual(readPackFile(dir), built);
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,38 @@
+import { text } from "node:stream/consumers";
+import { PackmuxError } from "../kernel/errors.ts";
+import type { Content, Progress } from "../pack/content.ts";
+import { errorResult } from "../protocol/answers.ts";
+import { count } from "../system/text.ts";
+import { print, printJson } from "./output.ts";
+import { type CommonFlags, interrupted, withRuntime } from "./runtime.ts";
+
+export async function run(tool: string, json: string | undefined, flags: CommonFlags): Promise<number> {
+  const args = json === "-" ? await text(process.stdin) : json;
+  return withRuntime(flags, async ({ converse, log }) => {
+    const conversation = converse();
+    const cancel = new AbortController();
+    void interrupted().then(() => cancel.abort());
+    const onProgress = ({ progress, total, message = "" }: Progress): void =>
+      log.info(`${progress}${total === undefined ? "" : `/${total}`} ${message}`);
+    const options = { signal: cancel.signal, onProgress };
+
+    if (flags.json) {
+      const result = await conversation.call(tool, args, options).catch(errorResult);
+      printJson(result);
+      return result.isError ? 1 : 0;
+    }
+    const result = await conversation.invoke(tool, args, options).catch((error: unknown) => {
+      if (error instanceof PackmuxError && error.data) error.message += `\n${JSON.stringify(error.data)}`;
+      throw error;
+    });
+    for (const block of result.content) (result.isError ? log.error : print)(describe(block));
+    return result.isError ? 1 : 0;
+  });
+}
+
+function describe(block: Content): string {
+  if (block.type === "text") return block.text;
+  if (block.type === "resource_link") return `[link: ${block.uri}]`;
+  if (block.type === "resource") return "text" in block.resource ? block.resource.text : `[resource: ${block.resource.uri}]`;
+  return `[${block.mimeType}, ${count(Buffer.byteLength(block.data, "base64"), "byte")}; --json prints the data]`;
+}

@@ -1,0 +1,26 @@
+import { distPath } from "../system/paths.ts";
+
+export interface ClientEntry {
+  command: string;
+  args: string[];
+}
+
+/** Starts this installed copy from any folder, with the Node that runs it now. */
+export function clientEntry(...args: string[]): ClientEntry {
+  return { command: process.execPath, args: [distPath("cli.js"), ...args] };
+}
+
+export function howToConnect(entry: ClientEntry, name = "packmux"): string {
+  const line = [entry.command, ...entry.args].map(quote).join(" ");
+  return [
+    `  Claude Code:  claude mcp add ${name} -- ${line}`,
+    `  Codex:        codex mcp add ${name} -- ${line}`,
+    "  Claude Desktop, Cursor, Gemini CLI, Windsurf and Cline, in their JSON config:",
+    `    ${JSON.stringify({ mcpServers: { [name]: entry } })}`,
+  ].join("\n");
+}
+
+function quote(word: string): string {
+  if (/^[\w./:=,@+-]+$/.test(word)) return word;
+  return process.platform === "win32" ? `"${word}"` : `'${word.replaceAll("'", `'\\''`)}'`;
+}

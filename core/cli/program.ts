@@ -1,0 +1,73 @@
+import { type Command, program } from "commander";
+import { messageOf, PackmuxError } from "../kernel/errors.ts";
+import { stderrLog } from "../system/log.ts";
+import { VERSION } from "../system/version.ts";
+import { flushOutput } from "./output.ts";
+
+/** A command's module. `run` gets the operands and then the flags, and may give an exit code. */
+interface CommandModule {
+  run: (...args: never[]) => Promise<number | void>;
+}
+
+function command(usage: string, description: string, load: () => Promise<CommandModule>, isDefault = false): Command {
+  return program
+    .command(usage, { isDefault })
+    .description(description)
+    .action(async (...args: never[]) => {
+      const code = await (await load()).run(...args).catch(report);
+      await flushOutput();
+      // Packs may have left timers or sockets, which must not keep the process alive.
+      process.exit(code ?? 0);
+    });
+}
+
+function report(error: unknown): number {
+  const log = stderrLog(process.argv.includes("--verbose"));
+  log.error(messageOf(error));
+  if (error instanceof Error && !(error instanceof PackmuxError)) log.debug(String(error.stack));
+  return 1;
+}
+
+function withConfig(target: Command): Command {
+  return target
+    .option("-c, --config <file>", "the config (default: mcp.config.* here, else in your config folder)")
+    .option("--verbose", "also log debug messages");
+}
+
+function withProfile(target: Command): Command {
+  return withConfig(target).option("-p, --profile <name>", "a profile or a pack, or several with commas");
+}
+
+const JSON_FLAG = ["--json", "print JSON"] as const;
+
+program
+  .name("packmux")
+  .description("An MCP server that holds any number of tools and shows a model only those it needs.")
+  .version(VERSION)
+  .showHelpAfterError("See packmux --help.");
+
+withProfile(command("serve", "serve MCP over stdio (the default)", () => import("./serve.ts"), true));
+
+withProfile(command("list [selectors...]", "show the packs, their tools and what they cost", () => import("./list.ts")))
+  .option(...JSON_FLAG);
+
+withProfile(command("search <query...>", "search the tools, as a model would", () => import("./search.ts")))
+  .option("--pack <name>", "search one pack")
+  .option("--limit <count>", "the most hits to show", "5")
+  .option(...JSON_FLAG);
+
+withProfile(command("call <tool> [json]", "call a tool; with - for JSON, read it from stdin", () => import("./call.ts")))
+  .option("--json", "print the whole result as JSON");
+
+command("build [dir]", "write a pack's manifest, mcp-pack.json", () => import("./build.ts"))
+  .option("--check", "write nothing, and fail if the manifest is missing or stale")
+  .option(...JSON_FLAG);
+
+// The default command would take a mistyped one for an operand, and say only that it has too many.
+const [first = "-"] = process.argv.slice(2);
+const names = ["help", ...program.commands.map((known) => known.name())];
+if (!first.startsWith("-") && !names.includes(first)) {
+  const { didYouMean, nearest } = await import("../kernel/nearest.ts");
+  program.error(`error: unknown command "${first}".${didYouMean(nearest(first, names, 1))}`);
+}
+await program.parseAsync();

@@ -1,0 +1,46 @@
+import { findConfig, loadConfig } from "../config/load.ts";
+import { type Runtime, startRuntime } from "../host.ts";
+import { fault } from "../kernel/errors.ts";
+import { explainFailure } from "../system/failure.ts";
+import { stderrLog } from "../system/log.ts";
+import { reserveStdout } from "../system/stdout.ts";
+
+export interface CommonFlags {
+  config?: string;
+  profile?: string;
+  verbose?: boolean;
+  json?: boolean;
+}
+
+export const NO_CONFIG = "There is no mcp.config.ts, .js, .mjs, .json or .yaml here or in your config folder. Write one, or name it with --config.";
+
+/** Starts the host that the flags describe, in a process that users' code can neither garble nor bring down. */
+export async function startFromFlags(flags: CommonFlags, file = findConfig(flags.config)): Promise<Runtime> {
+  reserveStdout();
+  const log = stderrLog(flags.verbose);
+  // With nobody left to read the log, a failed write must not become the next stray error.
+  process.stderr.on("error", () => {});
+  const runtime = await startRuntime(await loadConfig(file), { log, profile: flags.profile });
+  process.on("uncaughtException", (error) => log.error(`A stray error, most likely from an inline pack: ${explainFailure(error)}`));
+  return runtime;
+}
+
+/** Runs a command against a fully indexed host, and closes that. */
+export async function withRuntime<T>(flags: CommonFlags, work: (runtime: Runtime) => Promise<T>): Promise<T> {
+  const file = findConfig(flags.config);
+  if (!file) throw fault("USAGE", NO_CONFIG);
+  const runtime = await startFromFlags(flags, file);
+  try {
+    await runtime.settled();
+    return await work(runtime);
+  } finally {
+    await runtime.close();
+  }
+}
+
+/** Resolves when the process is asked to end. */
+export function interrupted(): Promise<void> {
+  return new Promise((resolve) => {
+    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => resolve());
+  });
+}

@@ -1,0 +1,101 @@
+import { statSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import type { Loader } from "cosmiconfig";
+// Not `cosmiconfig()`, which first runs any `.config/config.js` of the current folder, even under --config.
+import { Explorer } from "cosmiconfig/dist/Explorer.js";
+import { fault } from "../kernel/errors.ts";
+import { explainFailure } from "../system/failure.ts";
+import { type Env, userFolders } from "../system/paths.ts";
+import { readText } from "../system/text.ts";
+import { readEnvFile } from "./environment.ts";
+import { parseConfig, type Settings } from "./schema.ts";
+
+const CONFIG_NAMES = ["ts", "js", "mjs", "json", "yaml", "yml"].map((extension) => `mcp.config.${extension}`);
+
+/** A config with its surroundings. */
+export interface Setup {
+  settings: Settings;
+  /** The folder to which its paths are relative. */
+  root: string;
+  file?: string;
+  /** The user's files that the config is read from, itself included. */
+  imports: readonly string[];
+  /** The real environment, over the `.env` in `root`. */
+  env: Env;
+}
+
+/** The config that `--config` names, else the current folder's, else the user's. */
+export function findConfig(named: string | undefined): string | undefined {
+  if (named === undefined) return configIn(process.cwd()) ?? configIn(userFolders(process.env).config);
+  const path = resolve(named.trim());
+  const stats = statSync(path, { throwIfNoEntry: false });
+  const file = stats?.isDirectory() ? configIn(path) : stats && path;
+  if (!file) throw fault("CONFIG_INVALID", path, "there is no config there. Check --config.");
+  return file;
+}
+
+/** With no file, the defaults. `stale` names the modules to evaluate afresh when a config is read again. */
+export async function loadConfig(file: string | undefined, stale?: readonly string[]): Promise<Setup> {
+  if (!file) return { settings: parseConfig({}, "the defaults"), root: process.cwd(), imports: [], env: process.env };
+  const root = dirname(file);
+  const env = await environmentOf(root);
+  const imports = new Set([file]);
+  const explorer = new Explorer({
+    searchPlaces: [],
+    moduleName: "packmux",
+    transform: (loaded) => loaded,
+    mergeImportArrays: true,
+    loaders: loadersFor(env, imports, stale),
+  });
+  const loaded = await explorer.load(file).catch((error: unknown) => {
+    throw fault("CONFIG_INVALID", file, explainFailure(error));
+  });
+  return { settings: parseConfig(loaded?.config, file), root, file, imports: [...imports], env };
+}
+
+export async function environmentOf(root: string, real: Env = process.env): Promise<Env> {
+  return { ...(await readEnvFile(join(root, ".env"))), ...real };
+}
+
+function configIn(dir: string): string | undefined {
+  const isFile = (file: string): boolean => statSync(file, { throwIfNoEntry: false })?.isFile() === true;
+  const [file, ...others] = CONFIG_NAMES.map((name) => join(dir, name)).filter(isFile);
+  if (file && others.length > 0) {
+    const rivals = others.map((other) => basename(other)).join(" and ");
+    throw fault("CONFIG_INVALID", file, `${rivals} lies beside it. Remove one, or choose with --config.`);
+  }
+  return file;
+}
+
+function loadersFor(env: Env, imports: Set<string>, stale: readonly string[] | undefined): Record<string, Loader> {
+  const read = (file: string): string => {
+    imports.add(file);
+    return readText(file);
+  };
+  const json: Loader = async (file) => (await import("../system/jsonc.ts")).parseJsonc(read(file));
+  const yaml: Loader = async (file) => (await import("../system/yaml.ts")).parseYaml(read(file));
+  const code: Loader = async (file) => {
+    const { importDefault } = await import("../system/import-module.ts");
+    const { trackLoadedFiles, isOwnFile } = await import("../system/loaded-files.ts");
+    const loaded = new Set<string>();
+    const evaluate = (): Promise<unknown> => importDefault(file, { cacheDir: userFolders(env).cache, stale });
+    const config = await withVariables(env, () => trackLoadedFiles(loaded, evaluate));
+    for (const other of loaded) if (isOwnFile(other)) imports.add(other);
+    if (typeof config !== "object" || (config && "__esModule" in config)) {
+      throw new Error("it needs `export default defineConfig({ ... })`.");
+    }
+    return config;
+  };
+  return { ".ts": code, ".mts": code, ".js": code, ".mjs": code, ".cjs": code, ".yaml": yaml, ".yml": yaml, default: json };
+}
+
+/** A config may read the `.env` beside it from `process.env`, but nothing else in the process should. */
+async function withVariables<T>(env: Env, work: () => Promise<T>): Promise<T> {
+  const added = Object.keys(env).filter((name) => !(name in process.env));
+  for (const name of added) process.env[name] = env[name];
+  try {
+    return await work();
+  } finally {
+    for (const name of added) delete process.env[name];
+  }
+}

@@ -1,0 +1,103 @@
+import * as z from "zod";
+import { fault } from "../kernel/errors.ts";
+import { isObject } from "../kernel/fit.ts";
+import { BUILT_IN_PROFILES, RESERVED_NAMES } from "../kernel/names.ts";
+import type { PackDefinition } from "../pack/types.ts";
+import { describeIssues } from "../system/issues.ts";
+import { amount, choice, duration, section, word, words } from "./values.ts";
+
+const packName = word
+  .toLowerCase()
+  .regex(/^[a-z0-9_-]+$/, "use letters, digits, - and _")
+  .refine((name) => !RESERVED_NAMES.includes(name), "this name is reserved");
+
+const prefix = z.union([z.literal(false), word], "expected text, or false for none");
+
+const packSource = z.union(
+  [word, z.custom<PackDefinition>((value) => isObject(value) && "packmux" in value)],
+  'expected a path such as "./my-pack", "packmux:<name>" or an npm package',
+);
+
+const packOptions = section({
+  /** A path or glob, `packmux:<name>`, an npm package, or a pack itself. */
+  from: packSource,
+  /** Renames the pack, or lets it run twice. */
+  name: packName.optional(),
+  config: z.record(z.string(), z.unknown()).optional(),
+  isolation: choice(["inline", "process"]).optional(),
+  /** Lists its tools as `<prefix>__<tool>`. */
+  prefix: prefix.optional(),
+  timeout: duration.optional(),
+});
+
+const packEntry = z.preprocess(
+  (entry: z.input<typeof packSource> | z.input<typeof packOptions>) =>
+    isObject(entry) && !("packmux" in entry) ? entry : { from: entry },
+  packOptions,
+);
+
+const profile = section({
+  description: z.string().optional(),
+  extends: words.optional(),
+  /** What the profile lists. */
+  include: words.optional(),
+  /** Adds the meta-tools. */
+  lazyLoad: z.boolean().optional(),
+  /** The reach. By default `include`, or everything with `lazyLoad`. */
+  allow: words.optional(),
+  exclude: words.optional(),
+  readOnly: z.boolean().optional(),
+});
+
+const profiles = z.record(z.string(), profile).transform((record, context) => {
+  const byName = new Map<string, z.output<typeof profile>>();
+  for (const [given, spec] of Object.entries(record)) {
+    const name = given.trim().toLowerCase();
+    const refuse = (message: string): void => context.addIssue({ code: "custom", path: [given], message });
+    if (!/^[a-z0-9_-]+$/.test(name)) refuse("use letters, digits, - and _ in a profile's name");
+    if (BUILT_IN_PROFILES.includes(name)) refuse("this is a built-in profile; choose another name");
+    if (byName.has(name)) refuse("another profile has this name, in other letter case");
+    byName.set(name, spec);
+  }
+  return byName;
+});
+
+const config = section({
+  $schema: z.string().optional(),
+  /** The version of this format. */
+  version: z.literal(1, "this packmux reads version 1; upgrade it").optional(),
+  profile: word.default("auto"),
+  /** Listed from the start under `dynamic`. */
+  core: words.default([]),
+  packs: z.array(packEntry).default([]),
+  profiles: profiles.prefault({}),
+  /** Out of reach in every session. */
+  exclude: words.default([]),
+  /** Only tools marked read-only, in every session. */
+  readOnly: z.boolean().default(false),
+  /** Tools that call-through refuses, so that the client's own approval applies to each. */
+  directOnly: words.default([]),
+  /** With `"fixed"`, a load never changes `tools/list`. */
+  listing: choice(["dynamic", "fixed"]).default("dynamic"),
+  /** `"legacy"` offers revisions up to 2025-11-25 only. */
+  protocol: choice(["all", "legacy"]).default("all"),
+  contextWindow: amount.default(200_000),
+  maxListedTools: amount.default(100),
+  /** How long a call may go without an answer or progress. */
+  timeout: duration.prefault("5m"),
+  /** How long a pack that was called, but not loaded, stays open. */
+  idleTimeout: duration.prefault("30m"),
+});
+
+/** A config as users write it. */
+export type Config = z.input<typeof config>;
+/** A config with its defaults filled in. */
+export type Settings = z.output<typeof config>;
+export type PackEntry = Settings["packs"][number];
+
+/** `source` names the config in errors. */
+export function parseConfig(raw: unknown, source: string): Settings {
+  const parsed = config.safeParse(raw ?? {});
+  if (!parsed.success) throw fault("CONFIG_INVALID", source, describeIssues(parsed.error.issues));
+  return parsed.data;
+}

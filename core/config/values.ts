@@ -1,0 +1,54 @@
+import ms, { type StringValue } from "ms";
+import * as z from "zod";
+import { didYouMean, nearest } from "../kernel/nearest.ts";
+
+/** Past this a timer fires at once. */
+const LONGEST_TIMER = 2 ** 31 - 1;
+const DURATION_HELP = 'expected milliseconds, or text such as "30s" or "5m"';
+
+export const duration = z.union([z.number(), z.string()], DURATION_HELP).transform((value, context) => {
+  const millis = typeof value === "number" ? value : value.trim() && ms(value.trim() as StringValue);
+  if (typeof millis === "number" && millis > 0) return Math.min(millis, LONGEST_TIMER);
+  context.addIssue(`${DURATION_HELP}, above zero`);
+  return z.NEVER;
+});
+
+export const word = z.string().trim().min(1, "expected some text");
+
+/** A list of words. One word alone is a list of one. */
+export const words = z.preprocess(
+  (value: string | readonly string[]) => (typeof value === "string" ? [value] : value),
+  z.array(word),
+);
+
+export const amount = z.int().positive();
+
+/** One of some lower-case words, typed in any case. */
+export function choice<const Options extends readonly [string, ...string[]]>(
+  options: Options,
+): z.ZodType<Options[number], Options[number]> {
+  const tidy = (value: unknown): unknown => (typeof value === "string" ? value.trim().toLowerCase() : value);
+  return z.preprocess(tidy, z.enum(options)) as z.ZodType<Options[number], Options[number]>;
+}
+
+/** An object that refuses unknown keys and names the nearest known one. A key that YAML left empty is absent. */
+export function section<Shape extends z.ZodRawShape>(
+  shape: Shape,
+): z.ZodType<z.output<z.ZodObject<Shape>>, z.input<z.ZodObject<Shape>>> {
+  const strict = z.strictObject(shape, {
+    error: (issue) =>
+      issue.code === "unrecognized_keys"
+        ? issue.keys.map((key) => unknownKey(key, Object.keys(shape))).join(" ")
+        : undefined,
+  });
+  return z.preprocess(withoutNulls, strict) as z.ZodType<z.output<z.ZodObject<Shape>>, z.input<z.ZodObject<Shape>>>;
+}
+
+function unknownKey(key: string, known: readonly string[]): string {
+  return `unknown key "${key}".${didYouMean(nearest(key, known, 1)) || ` The keys are ${known.join(", ")}.`}`;
+}
+
+function withoutNulls(value: unknown): unknown {
+  if (typeof value !== "object" || Array.isArray(value)) return value;
+  return Object.fromEntries(Object.entries(value ?? {}).filter(([, member]) => member !== null));
+}

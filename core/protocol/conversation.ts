@@ -1,0 +1,130 @@
+import { fitArguments, readArguments } from "../kernel/arguments.ts";
+import { PackmuxError } from "../kernel/errors.ts";
+import type { ToolDefinition } from "../kernel/manifest.ts";
+import { BUILT_IN_PROFILES } from "../kernel/names.ts";
+import { didYouMean, nearest } from "../kernel/nearest.ts";
+import { isPending } from "../kernel/pack.ts";
+import type { MetaTools } from "../kernel/profiles.ts";
+import type { Searcher } from "../kernel/searcher.ts";
+import type { Session } from "../kernel/session.ts";
+import { waitAtMost } from "../kernel/time-limit.ts";
+import type { Tool } from "../kernel/tool.ts";
+import type { ToolResult } from "../pack/content.ts";
+import { clip } from "../system/text.ts";
+import { errorResult, recordOf } from "./answers.ts";
+import { instructionsFor } from "./directory.ts";
+import { callExtendedTool, callReadonlyTool, callTool } from "./meta-tools/call.ts";
+import { listExtendedTools } from "./meta-tools/extended.ts";
+import { loadTools, unloadTools } from "./meta-tools/load.ts";
+import type { MetaContext, MetaTool, RequestOptions } from "./meta-tools/meta-tool.ts";
+import { searchTools } from "./meta-tools/search.ts";
+
+const META_TOOLS: Record<MetaTools, readonly MetaTool[]> = {
+  lazy: [searchTools, loadTools, unloadTools, callTool, callReadonlyTool],
+  deferred: [searchTools],
+  extended: [listExtendedTools, callExtendedTool],
+  none: [],
+};
+
+/** Keeps a tool out of Claude Code's own tool search, which would hide it. */
+const ALWAYS_LOAD = { "anthropic/alwaysLoad": true };
+/** For the pack instructions in one answer. Those that do not fit wait for a later one. */
+const INSTRUCTIONS_ROOM = 4_000;
+
+export interface Services {
+  searcher: Searcher;
+  /** Resolves when no pack is waiting to be indexed. */
+  settled: () => Promise<void>;
+}
+
+/** A session as a model sees it, whatever the transport: instructions, a tool list and results. */
+export class Conversation implements MetaContext {
+  readonly session: Session;
+  readonly searcher: Searcher;
+  readonly #settled: () => Promise<void>;
+  readonly #metaTools: readonly MetaTool[];
+  readonly #instructed = new Set<string>();
+
+  constructor(session: Session, { searcher, settled }: Services) {
+    this.session = session;
+    this.searcher = searcher;
+    this.#settled = settled;
+    this.#metaTools = META_TOOLS[session.metaTools];
+  }
+
+  instructions(): string | undefined {
+    return instructionsFor(this.session.reach, this.session.metaTools, this.warnings());
+  }
+
+  /** What is wrong with the choice of profile. */
+  warnings(): string[] {
+    const { profile, kernel } = this.session;
+    const known = [...BUILT_IN_PROFILES, ...kernel.policy.profiles.keys(), ...kernel.catalog.packs.map(({ name }) => name)];
+    return profile.unknown.map(
+      (name) => `There is no profile "${name}", so only the core tools stand for it.${didYouMean(nearest(name, known, 1))}`,
+    );
+  }
+
+  list(): ToolDefinition[] {
+    const { session } = this;
+    if (session.metaTools === "none") return session.listed().map((tool) => tool.definition());
+    const isCore = session.isCore();
+    const deferred = session.metaTools === "deferred" && { defer_loading: true };
+    return [
+      ...this.#metaTools.map(({ definition: { name, description, ...rest }, describe }) =>
+        alwaysLoaded({ name, description: describe?.(session) ?? description, ...rest }),
+      ),
+      ...session.listed().map((tool) => (isCore(tool) ? alwaysLoaded(tool.definition()) : { ...tool.definition(), ...deferred })),
+    ];
+  }
+
+  /** Runs a tool or a meta-tool. A tool's own failure is a result, and any other is thrown. */
+  async invoke(name: string, args: unknown, options: RequestOptions = {}): Promise<ToolResult> {
+    const meta = this.#metaTool(name);
+    if (!meta) return this.session.call(name, args, { ...options, route: "direct" });
+    const given = readArguments(meta.definition, args);
+    return meta.run(this, fitArguments(meta.definition, meta.respell?.(given) ?? given) as never, options);
+  }
+
+  /** As `invoke`, for a model: it throws only for a name that is no tool, and other failures are error results. */
+  async call(name: string, args: unknown, options?: RequestOptions): Promise<ToolResult> {
+    try {
+      return await this.invoke(name, args, options);
+    } catch (error) {
+      if (!(error instanceof PackmuxError) || error.code !== "TOOL_UNKNOWN") return errorResult(error);
+      const [finder] = this.#metaTools;
+      if (finder) error.message += ` Find tools with ${finder.definition.name}.`;
+      if (this.#metaTool(name)) return errorResult(error);
+      throw error;
+    }
+  }
+
+  changesList(name: string): boolean {
+    return this.#metaTool(name)?.changesList === true;
+  }
+
+  async indexed(ms: number): Promise<void> {
+    if (this.session.reach.packs.some(isPending)) await waitAtMost(ms, this.#settled());
+  }
+
+  newInstructions(tools: readonly Tool[]): Record<string, string> | undefined {
+    const fresh = new Map<string, string>();
+    let room = INSTRUCTIONS_ROOM;
+    for (const { name, manifest } of new Set(tools.map((tool) => tool.pack))) {
+      const text = clip(manifest.instructions?.trim() ?? "", INSTRUCTIONS_ROOM);
+      if (!text || text.length > room || this.#instructed.has(name)) continue;
+      this.#instructed.add(name);
+      fresh.set(name, text);
+      room -= text.length;
+    }
+    return recordOf(fresh);
+  }
+
+  #metaTool(name: string): MetaTool | undefined {
+    return this.#metaTools.find(({ definition }) => definition.name === name);
+  }
+}
+
+function alwaysLoaded(definition: ToolDefinition): ToolDefinition {
+  return { ...definition, _meta: { ...definition._meta, ...ALWAYS_LOAD } };
+}

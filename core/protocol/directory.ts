@@ -1,0 +1,67 @@
+import { isPending, type Pack } from "../kernel/pack.ts";
+import type { MetaTools } from "../kernel/profiles.ts";
+import type { Reach } from "../kernel/reach.ts";
+import { clip, oneLine } from "../system/text.ts";
+
+/** Claude Code cuts instructions here. */
+const MAX_INSTRUCTIONS = 2048;
+/** Names alone pack fewer characters into a token than sentences do, so they get less room. */
+const MAX_NAMES_ALONE = 1500;
+const MAX_NAMES_IN_DESCRIPTION = 260;
+const LINE_LENGTHS = [100, 70, 50, 32];
+
+const HOW_TO_USE = {
+  lazy: "Most tools are hidden. Before deciding that a tool is missing, use search_tools, then call_tool.",
+  deferred: "Find tools with search_tools, then call them by name.",
+  extended: "More tools exist: find them with list_extended_tools, and run them with call_extended_tool.",
+};
+
+/** The server's `instructions`: the pack directory, or with every tool in sight the packs' own instructions. */
+export function instructionsFor(reach: Reach, metaTools: MetaTools, warnings: readonly string[]): string | undefined {
+  const head = warnings.map((warning) => `Warning: ${clip(oneLine(warning), 200)}\n`).slice(0, 3).join("");
+  const room = MAX_INSTRUCTIONS - head.length;
+  if (metaTools === "none") return (head + ownInstructions(reach.packs, room)).trim() || undefined;
+  const intro = `${HOW_TO_USE[metaTools]} Packs (tools):\n`;
+  return head + intro + directory(reach, room - intro.length);
+}
+
+/** The packs' names for a tool's description, since some clients drop instructions. */
+export function packNames(reach: Reach): string {
+  return listWithin(reach.packs.map(({ name }) => name), MAX_NAMES_IN_DESCRIPTION);
+}
+
+/** Why a pack cannot be used now, in a word. */
+export function stateWord(reach: Reach, pack: Pack): "indexing" | "unavailable" | undefined {
+  if (isPending(pack)) return "indexing";
+  return reach.catalog.resolve(pack).problem && "unavailable";
+}
+
+/** As much of each description as fits; with too many packs for that, names and counts alone. */
+function directory(reach: Reach, room: number): string {
+  const entries = reach.packs.map((pack) => ({
+    label: `${pack.name} (${stateWord(reach, pack) ?? reach.toolsOf(pack).length})`,
+    description: oneLine(pack.manifest.description),
+  }));
+  for (const length of LINE_LENGTHS) {
+    const lines = entries.map(({ label, description }) => (description ? `${label}: ${clip(description, length)}` : label));
+    const text = lines.join("\n");
+    if (text.length <= room) return text || "none";
+  }
+  return listWithin(entries.map(({ label }) => label), Math.min(room, MAX_NAMES_ALONE));
+}
+
+function listWithin(items: readonly string[], room: number): string {
+  const whole = items.join(", ");
+  if (whole.length <= room) return whole;
+  const head = whole.slice(0, room - ` and ${items.length} more`.length).split(", ").slice(0, -1);
+  return `${head.join(", ")} and ${items.length - head.length} more`;
+}
+
+function ownInstructions(packs: readonly Pack[], room: number): string {
+  const speaking = packs.flatMap(({ name, manifest: { instructions } }) => (instructions ? { name, instructions } : []));
+  // A server that became one pack keeps its instructions to the letter.
+  if (speaking.length === 1) return speaking[0]?.instructions ?? "";
+  const whole = speaking.map(({ name, instructions }) => `${name}: ${instructions.trim()}`);
+  if (whole.join("\n").length <= room) return whole.join("\n");
+  return clip(whole.map((text) => clip(text, Math.max(Math.floor(room / whole.length) - 1, 80))).join("\n"), room);
+}

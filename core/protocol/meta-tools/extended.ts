@@ -1,0 +1,34 @@
+import { entriesWithin, jsonResult, shortEntry } from "../answers.ts";
+import { HARMLESS, type MetaTool, objectOf, TEXT } from "./meta-tool.ts";
+import { packFilter, rank } from "./search.ts";
+
+const HITS = 10;
+const WAIT_FOR_INDEX = 3_000;
+const NARROWED_BUDGET = { whole: 4_000, short: Infinity };
+
+export const listExtendedTools: MetaTool = {
+  definition: {
+    name: "list_extended_tools",
+    description: "List the further tools that call_extended_tool runs. With a query or category, also their schemas.",
+    inputSchema: objectOf({ query: TEXT, category: TEXT }),
+    annotations: HARMLESS,
+  },
+  async run(context, args: { query?: string; category?: string }) {
+    await context.indexed(WAIT_FOR_INDEX);
+    const { session } = context;
+    const listed = new Set(session.listed());
+    const query = args.query?.trim() ?? "";
+    const pack = packFilter(session.reach, args.category);
+    const ranked = await rank(context, query, pack, query ? HITS + listed.size : Infinity);
+    const tools = ranked.tools.filter((tool) => !listed.has(tool)).slice(0, query ? HITS : undefined);
+
+    const byCategory = new Map<string, string[]>();
+    for (const { pack: { name: category }, name } of tools) byCategory.set(category, [...(byCategory.get(category) ?? []), name]);
+    const entries = query || pack ? entriesWithin(tools, NARROWED_BUDGET).tools : tools.map(shortEntry);
+    return jsonResult({
+      total: tools.length,
+      by_category: Object.fromEntries([...byCategory].map(([category, names]) => [category, names.sort()])),
+      tools: entries.map(({ name, pack: category, ...rest }) => ({ name, category, ...rest })),
+    });
+  },
+};

@@ -1,0 +1,126 @@
+import { splitList } from "../../config/environment.ts";
+import { fault } from "../../kernel/errors.ts";
+import { didYouMean } from "../../kernel/nearest.ts";
+import type { Resolved } from "../../kernel/resolver.ts";
+import type { Session } from "../../kernel/session.ts";
+import { sumTokens } from "../../kernel/tokens.ts";
+import type { Tool } from "../../kernel/tool.ts";
+import type { JsonObject } from "../../pack/content.ts";
+import { type Entries, entriesWithin, jsonResult, recordOf } from "../answers.ts";
+import { HARMLESS, type MetaContext, type MetaTool, objectOf, TEXT, TEXTS } from "./meta-tool.ts";
+
+const LOADED_BUDGET = { whole: 4_000, short: 2_000 };
+const MAX_SELECTORS = 200;
+const MAX_UNLISTED_NAMES = 100;
+
+export interface LoadArguments {
+  /** Selectors. */
+  names?: readonly string[];
+  /** Replaces the list by this profile's. */
+  profile?: string;
+}
+
+export interface LoadAnswer extends Entries {
+  profile?: string;
+  /** The dependencies that are open for these tools. Their own tools are not listed. */
+  opened?: string[];
+  instructions?: Record<string, string>;
+  /** The reason for each pack that did not open, and for each selector that matched nothing. */
+  failed?: Record<string, string>;
+  usage?: string;
+}
+
+export interface UnloadAnswer {
+  unlisted: string[];
+  /** How many more were unlisted than are named. */
+  more?: number;
+  tokensFreed: number;
+  /** `core` tools, which always stay. */
+  kept?: string[];
+  failed?: Record<string, string>;
+}
+
+export const loadTools: MetaTool = {
+  definition: {
+    name: "load_tools",
+    description: "Add packs or tools to your list, or switch profile. Returns their schemas.",
+    inputSchema: objectOf({ names: TEXTS, profile: TEXT }),
+    annotations: HARMLESS,
+  },
+  changesList: true,
+  respell: namesAsList,
+  async run(context, args: LoadArguments) {
+    const answer = await load(context, args);
+    return jsonResult(answer, answer.failed !== undefined && answer.tools.length === 0);
+  },
+};
+
+export const unloadTools: MetaTool = {
+  definition: {
+    name: "unload_tools",
+    description: "Drop loaded packs or tools to free context.",
+    inputSchema: objectOf({ names: TEXTS }, ["names"]),
+    annotations: HARMLESS,
+  },
+  changesList: true,
+  respell: namesAsList,
+  async run({ session }, { names }: { names: string[] }) {
+    const answer = await unload(session, names);
+    return jsonResult(answer, answer.failed !== undefined && answer.unlisted.length === 0);
+  },
+};
+
+export async function load(context: MetaContext, { names = [], profile: given }: LoadArguments): Promise<LoadAnswer> {
+  const { session } = context;
+  const profile = splitList(given).join(",") || undefined;
+  if (names.length === 0 && !profile) throw fault("ARGUMENTS_INVALID", "load_tools", 'give "names" or "profile".');
+  checkCount("load_tools", names);
+
+  const switched = profile ? await session.switchTo(profile) : [];
+  const loaded = await session.load(names);
+  const tools = [...new Set([...loaded.tools, ...switched])];
+  const opened = dependenciesOf(session, loaded.tools);
+  return {
+    ...entriesWithin(tools, LOADED_BUDGET),
+    profile,
+    opened: opened.length > 0 ? opened : undefined,
+    instructions: context.newInstructions(tools),
+    failed: recordOf([...loaded.failed, ...unmatched(session, names)]),
+    usage: tools.length === 0 ? undefined : session.fixed ? "Run them with call_tool." : "Call them directly if listed, else with call_tool.",
+  };
+}
+
+export async function unload(session: Session, names: readonly string[]): Promise<UnloadAnswer> {
+  checkCount("unload_tools", names);
+  const unlisted = await session.unload(names);
+  const listed = new Set(session.listed());
+  const kept = session.reach.select(names).filter(session.isCore()).filter((tool) => listed.has(tool));
+  return {
+    unlisted: unlisted.slice(0, MAX_UNLISTED_NAMES).map((tool) => tool.name),
+    more: Math.max(unlisted.length - MAX_UNLISTED_NAMES, 0) || undefined,
+    tokensFreed: sumTokens(unlisted),
+    kept: kept.length > 0 ? kept.slice(0, MAX_UNLISTED_NAMES).map((tool) => tool.name) : undefined,
+    failed: recordOf(unmatched(session, names)),
+  };
+}
+
+function checkCount(tool: string, names: readonly string[]): void {
+  if (names.length > MAX_SELECTORS) throw fault("ARGUMENTS_INVALID", tool, `names: at most ${MAX_SELECTORS}; use packs or globs.`);
+}
+
+/** "git, files" means the two. A list sent as JSON text is left to argument fitting. */
+function namesAsList(args: JsonObject): JsonObject {
+  const { names } = args;
+  return typeof names === "string" && !names.trim().startsWith("[") ? { ...args, names: splitList(names) } : args;
+}
+
+function unmatched({ reach }: Session, names: readonly string[]): [string, string][] {
+  return [...reach.unmatched(names)].map(([name, near]) => [name, `No such pack or tool.${didYouMean(near)}`]);
+}
+
+function dependenciesOf({ reach }: Session, tools: readonly Tool[]): string[] {
+  const packs = new Set(tools.map((tool) => tool.pack));
+  const all = new Set<Resolved>([...packs].map(reach.catalog.resolve));
+  for (const { dependencies } of all) for (const dependency of dependencies) all.add(dependency);
+  return [...all].filter(({ pack }) => !packs.has(pack)).map(({ pack }) => pack.name);
+}

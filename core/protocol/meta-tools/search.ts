@@ -1,0 +1,112 @@
+import { isPending, type Pack } from "../../kernel/pack.ts";
+import type { Reach } from "../../kernel/reach.ts";
+import type { SearchOutcome } from "../../kernel/searcher.ts";
+import { estimateTokens } from "../../kernel/tokens.ts";
+import type { Tool } from "../../kernel/tool.ts";
+import { clip, oneLine } from "../../system/text.ts";
+import { type Entries, entriesWithin, jsonResult } from "../answers.ts";
+import { packNames, stateWord } from "../directory.ts";
+import { HARMLESS, type MetaContext, type MetaTool, objectOf, TEXT } from "./meta-tool.ts";
+
+const DEFAULT_LIMIT = 5;
+const MAX_QUERY = 4_000;
+const HITS_BUDGET = { whole: 650, short: 3_000 };
+const PACKS_BUDGET = 3_000;
+const WAIT_FOR_INDEX = 3_000;
+
+export interface SearchArguments {
+  query?: string;
+  pack?: string;
+  limit?: number;
+  /** Also loads the hits. */
+  load?: boolean;
+}
+
+export interface PackEntry {
+  name: string;
+  tools: number;
+  description?: string;
+  state?: string;
+}
+
+export interface SearchAnswer extends Entries {
+  mode: SearchOutcome<Tool>["mode"];
+  /** Given when browsing, and when nothing fits. */
+  packs?: PackEntry[];
+  /** Packs whose tools could not be searched, because they are still being indexed or are broken. */
+  notSearched?: string[];
+  instructions?: Record<string, string>;
+  /** With `load`, the reason for each pack that did not open. */
+  failed?: Record<string, string>;
+}
+
+export const searchTools: MetaTool = {
+  definition: {
+    name: "search_tools",
+    inputSchema: objectOf({ query: TEXT, pack: TEXT, limit: { type: "integer" }, load: { type: "boolean" } }),
+    annotations: HARMLESS,
+  },
+  changesList: true,
+  describe: ({ reach }) => `Find hidden tools by need or name; no query browses. Packs: ${packNames(reach) || "none"}`,
+  respell: ({ category, serverFilter, ...args }) => {
+    const pack = args.pack ?? category ?? serverFilter;
+    return pack === undefined ? args : { ...args, pack };
+  },
+  run: async (context, args: SearchArguments) => jsonResult(await search(context, args)),
+};
+
+export async function search(context: MetaContext, args: SearchArguments): Promise<SearchAnswer> {
+  const { session } = context;
+  await context.indexed(WAIT_FOR_INDEX);
+  const { reach } = session;
+  const pack = packFilter(reach, args.pack);
+  const query = args.query?.trim() ?? "";
+  const unsearched = (pack ? [pack] : reach.packs).filter(({ problem }) => problem);
+  const notSearched = unsearched.length > 0 ? unsearched.slice(0, 20).map((one) => `${one.name} (${stateWord(reach, one)})`) : undefined;
+  if (!query && !pack) return { tools: [], mode: "keyword", ...packEntries(reach) };
+
+  const limit = args.limit && args.limit > 0 ? args.limit : query ? DEFAULT_LIMIT : Infinity;
+  const { tools, mode } = await rank(context, query, pack, limit);
+  if (tools.length === 0) {
+    const everything = session.metaTools === "lazy" ? ', or list everything with load_tools names ["*"]' : "";
+    const note = pack?.problem && !isPending(pack) ? pack.problem.message : `No tool fits. Try other words, browse a pack${everything}.`;
+    return { tools: [], mode, ...packEntries(reach), note, notSearched };
+  }
+
+  const entries = entriesWithin(tools, HITS_BUDGET);
+  const shown = tools.slice(0, entries.tools.length);
+  const loaded = args.load ? await session.load(shown.map((tool) => tool.id)) : undefined;
+  const failed = loaded?.failed.size ? Object.fromEntries(loaded.failed) : undefined;
+  return { ...entries, mode, notSearched, instructions: context.newInstructions(shown), failed };
+}
+
+/** The best tools in reach; with no query, the first ones. */
+export async function rank(
+  { session: { reach }, searcher }: MetaContext,
+  query: string,
+  pack: Pack | undefined,
+  limit: number,
+): Promise<SearchOutcome<Tool>> {
+  if (!query) return { tools: (pack ? reach.toolsOf(pack) : reach.tools).slice(0, limit), mode: "keyword" };
+  const accept = (tool: Tool): boolean => (!pack || tool.pack === pack) && reach.has(tool);
+  const { tools } = reach.catalog;
+  return searcher.search({ query: query.slice(0, MAX_QUERY), tools, accept, limit: Math.min(limit, tools.length) });
+}
+
+/** `all` and `*` mean no filter, unless a pack has that name. */
+export function packFilter(reach: Reach, given = ""): Pack | undefined {
+  const name = given.trim().toLowerCase();
+  const meansEvery = ["", "*", "all"].includes(name) && !reach.packs.some((pack) => pack.name === name);
+  return meansEvery ? undefined : reach.pack(name);
+}
+
+function packEntries(reach: Reach): Pick<SearchAnswer, "packs" | "more"> {
+  const short = reach.packs.map((pack) => ({ name: pack.name, tools: reach.toolsOf(pack).length, state: stateWord(reach, pack) }));
+  const described = short.map((entry, index) => {
+    const description = clip(oneLine(reach.packs[index]?.manifest.description ?? ""), 160);
+    return { ...entry, description: description || undefined };
+  });
+  if (estimateTokens(described) <= PACKS_BUDGET) return { packs: described };
+  const fitting = Math.floor((short.length * PACKS_BUDGET) / estimateTokens(short));
+  return { packs: short.slice(0, fitting), more: Math.max(short.length - fitting, 0) || undefined };
+}

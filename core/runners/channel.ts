@@ -1,0 +1,61 @@
+import { type BirpcReturn, createBirpc } from "birpc";
+import { type ErrorCode, messageOf, PackmuxError } from "../kernel/errors.ts";
+import type { JsonObject, Progress, ToolResult } from "../pack/content.ts";
+import type { LogLevel } from "../system/log.ts";
+import type { PackDescription } from "./description.ts";
+import type { PackSettings } from "./program.ts";
+
+/** The outcome of importing a pack, with the files that this loaded whether or not it worked. */
+export type Described = { files: string[] } & ({ description: PackDescription } | { error: string });
+
+/** What a host asks of a pack's process. */
+export interface ChildFunctions {
+  describe: (entry: string, cacheDir: string) => Promise<Described>;
+  start: (entry: string, cacheDir: string, settings: PackSettings) => Promise<void>;
+  call: (id: number, tool: string, args: JsonObject, sessionId: string | null) => Promise<ToolResult>;
+  cancel: (id: number) => void;
+  dispose: () => Promise<void>;
+}
+
+/** What a pack's process asks of its host. `id` is the call on whose behalf it asks. */
+export interface HostFunctions {
+  verify: (description: PackDescription) => void | Promise<void>;
+  log: (level: LogLevel, message: string) => void;
+  progress: (id: number, update: Progress) => void;
+  call: (id: number, tool: string, args: unknown) => Promise<ToolResult>;
+}
+
+export type Channel<Remote extends object, Local extends object> = BirpcReturn<Remote, Local>;
+
+interface Port {
+  send?: (message: object, done: () => void) => unknown;
+  on: (event: "message", listener: (message: Envelope) => void) => unknown;
+}
+
+/** birpc's message, which keeps an error under `e`. The tag sets it apart from what a pack may send by itself. */
+interface Envelope {
+  packmux?: true;
+  e?: { message: string; code?: ErrorCode; data?: JsonObject };
+}
+
+export function openChannel<Remote extends object, Local extends object>(port: Port, local: Local): Channel<Remote, Local> {
+  return createBirpc<Remote, Local>(local, {
+    timeout: -1,
+    // A send fails only when the other side is gone, and its exit reports that.
+    post: (message: Envelope) => void port.send?.({ ...message, packmux: true, e: toWire(message.e) }, () => {}),
+    on: (listener) =>
+      void port.on("message", (message) => {
+        if (message?.packmux) void listener({ ...message, e: fromWire(message.e) });
+      }),
+  });
+}
+
+function toWire(error: unknown): Envelope["e"] {
+  if (error instanceof PackmuxError) return { message: error.message, code: error.code, data: error.data };
+  return error === undefined ? undefined : { message: messageOf(error) };
+}
+
+function fromWire(error: Envelope["e"]): Error | undefined {
+  if (!error?.code) return error && new Error(error.message);
+  return Object.assign(new PackmuxError(error.code, error.message), { data: error.data });
+}

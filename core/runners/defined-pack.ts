@@ -1,0 +1,116 @@
+import { schemaProblems, wrongArguments } from "../kernel/arguments.ts";
+import { messageOf } from "../kernel/errors.ts";
+import { isObject } from "../kernel/fit.ts";
+import type { OpenPack } from "../kernel/pack.ts";
+import { untilAborted } from "../kernel/time-limit.ts";
+import type { JsonObject } from "../pack/content.ts";
+import type { Log, PackDefinition, Tool, ToolContext } from "../pack/types.ts";
+import { explainFailure } from "../system/failure.ts";
+import { redactor, secretsIn } from "../system/secrets.ts";
+import { type PackDescription, parseDescription } from "./description.ts";
+import type { PackSettings, Program, StartHooks } from "./program.ts";
+import { textResult, toResult, valueOf } from "./results.ts";
+import { isStandard, parseWith, toJsonSchema } from "./schemas.ts";
+
+const NO_INPUT = { type: "object", properties: {} };
+
+/** Runs what `definePack` made, in whichever process imported it. */
+export function definedPack(pack: PackDefinition): Program {
+  return { describe: async () => describe(pack), start: (settings, hooks) => start(pack, settings, hooks) };
+}
+
+function describe({ tools, config, ...facts }: PackDefinition): PackDescription {
+  if (!isObject(tools)) throw new Error("tools: expected a record of tools by their names.");
+  const described = {
+    ...facts,
+    config: config && toJsonSchema(config, "input", "config"),
+    tools: Object.entries(tools).map(([name, tool]) => describeTool(name, tool)),
+  };
+  return parseDescription(described);
+}
+
+function describeTool(name: string, tool: Tool<never, never>): JsonObject & { name: string } {
+  if (typeof tool?.run !== "function") throw new Error(`tools.${name}.run: expected a function.`);
+  if ("inputSchema" in tool) throw new Error(`tools.${name}.inputSchema: call this key "input".`);
+  const { title, description, input, output, annotations, _meta, keywords, examples, needs, enabledBy } = tool;
+  const inputSchema = input ? toJsonSchema(input, "input", `tools.${name}.input`) : NO_INPUT;
+  const outputSchema = output && toJsonSchema(output, "output", `tools.${name}.output`);
+  return { name, title, description, inputSchema, outputSchema, annotations, _meta, keywords, examples, needs, enabledBy };
+}
+
+async function start(pack: PackDefinition, settings: PackSettings, { log, signal, verify }: StartHooks): Promise<OpenPack> {
+  const description = describe(pack);
+  await verify(description);
+  const { env, configDir, hostPaths } = settings;
+  const config = (await parsePackConfig(pack, settings)) as never;
+  const redact = redactor(secretsIn(env));
+  const { onDispose, dispose } = createDisposers(log);
+
+  let state: never;
+  try {
+    const setUp = async (): Promise<unknown> => pack.setup?.({ config, env, log, signal, onDispose, configDir, hostPaths });
+    state = (await untilAborted(signal, setUp())) as never;
+  } catch (error) {
+    await dispose();
+    throw new Error(redact(explainFailure(error)), { cause: error });
+  }
+
+  return {
+    close: dispose,
+    async call(name, given, { signal: callSignal, progress, sessionId, call }) {
+      const tool = pack.tools[name];
+      const inputSchema = description.tools.find((described) => described.name === name)?.inputSchema;
+      if (!tool || !inputSchema) throw new Error(`The pack no longer has a tool "${name}".`);
+      const refuse = (problems: string): Error => wrongArguments({ name, inputSchema }, problems);
+      const args = isStandard(tool.input) ? await parseWith(tool.input, given, refuse) : given;
+      const context: ToolContext<never, never> = {
+        state,
+        config,
+        env,
+        log,
+        progress,
+        sessionId,
+        signal: callSignal,
+        call: async (other, otherArgs = {}) => valueOf(await call(other, JSON.parse(JSON.stringify(otherArgs)))),
+      };
+
+      let returned: unknown;
+      try {
+        returned = await tool.run(args as never, context);
+      } catch (error) {
+        log.debug(`${name} failed: ${explainFailure(error)}`);
+        return { ...textResult(redact(messageOf(error))), isError: true };
+      }
+      return toResult(name, returned, tool.output);
+    },
+  };
+}
+
+async function parsePackConfig({ config: schema }: PackDefinition, { config, configName }: PackSettings): Promise<unknown> {
+  const refuse = (problems: string): Error => new Error(`its "config" in ${configName} is wrong. ${problems}`);
+  if (isStandard(schema)) return parseWith(schema, config, refuse);
+  const problems = schema && schemaProblems(schema, config);
+  if (problems) throw refuse(problems);
+  return config;
+}
+
+function createDisposers(log: Log): { onDispose: (disposer: () => unknown) => void; dispose: () => Promise<void> } {
+  const disposers: (() => unknown)[] = [];
+  let disposed = false;
+  const dispose = async (): Promise<void> => {
+    disposed = true;
+    for (const disposer of disposers.splice(0).reverse()) {
+      try {
+        await disposer();
+      } catch (error) {
+        log.warn(`clean-up failed: ${explainFailure(error)}`);
+      }
+    }
+  };
+  const onDispose = (disposer: () => unknown): void => {
+    disposers.push(disposer);
+    // A setup that was given up may carry on, and what it acquires then must be released too.
+    if (disposed) void dispose();
+  };
+  return { onDispose, dispose };
+}

@@ -1,0 +1,57 @@
+import validRange from "semver/ranges/valid.js";
+import validVersion from "semver/functions/valid.js";
+import * as z from "zod";
+import { describeIssues } from "../system/issues.ts";
+
+const jsonObject = z.record(z.string(), z.unknown());
+const texts = z.array(z.string());
+const objectSchema = jsonObject.refine((schema) => schema.type === "object", 'its type must be "object"');
+
+export const annotations = z.looseObject({
+  title: z.string().optional(),
+  readOnlyHint: z.boolean().optional(),
+  destructiveHint: z.boolean().optional(),
+  idempotentHint: z.boolean().optional(),
+  openWorldHint: z.boolean().optional(),
+});
+
+const toolDescription = z.looseObject({
+  name: z.string().min(1),
+  title: z.string().optional(),
+  description: z.string().optional(),
+  inputSchema: objectSchema,
+  outputSchema: objectSchema.optional(),
+  annotations: annotations.optional(),
+  _meta: jsonObject.optional(),
+  keywords: texts.optional(),
+  examples: texts.optional(),
+  needs: texts.optional(),
+  enabledBy: z.string().optional(),
+});
+
+export const version = z.string().refine((text) => validVersion(text) !== null, 'expected a version such as "1.0.0"');
+export const range = z.string().refine((text) => validRange(text) !== null, 'expected a semver range such as "^1"');
+
+/** What a pack's code says of itself, as data. */
+export const packDescription = z.object({
+  name: z.string().regex(/^[a-z0-9_-]+$/, "use lower-case letters, digits, - and _").optional(),
+  version: version.optional(),
+  description: z.string().optional(),
+  instructions: z.string().optional(),
+  priority: z.number().optional(),
+  requires: z.record(z.string(), range).optional(),
+  env: texts.optional(),
+  config: jsonObject.optional(),
+  tools: z.array(toolDescription),
+});
+
+export type PackDescription = z.output<typeof packDescription>;
+
+export function parseDescription(described: { tools: readonly { name: string }[] }): PackDescription {
+  const parsed = packDescription.safeParse(JSON.parse(JSON.stringify(described)));
+  if (parsed.success) return parsed.data;
+  // The author knows a tool by its name, not by its place.
+  const byName = (step: PropertyKey, depth: number, [top]: PropertyKey[]): PropertyKey =>
+    top === "tools" && depth === 1 ? (described.tools[Number(step)]?.name ?? step) : step;
+  throw new Error(describeIssues(parsed.error.issues.map((issue) => ({ ...issue, path: issue.path.map(byName) }))));
+}

@@ -1,0 +1,25 @@
+import { pathToFileURL } from "node:url";
+import { isObject } from "../kernel/fit.ts";
+import type { PackDefinition } from "../pack/types.ts";
+import { explainFailure } from "../system/failure.ts";
+import { importDefault, type ImportOptions } from "../system/import-module.ts";
+import { distPath } from "../system/paths.ts";
+import { definedPack } from "./defined-pack.ts";
+import type { Program } from "./program.ts";
+
+/** Imports a pack into this process. */
+export async function importProgram(entry: string, options: ImportOptions): Promise<Program> {
+  // First-party packs are built, so they need no transpiler.
+  const importing = entry.startsWith(distPath())
+    ? import(pathToFileURL(entry).href).then((module: { default?: unknown }) => module.default)
+    : importDefault(entry, options);
+  const exported = await importing.catch((error: unknown) => {
+    throw new Error(explainFailure(error), { cause: error });
+  });
+  return programOf(exported);
+}
+
+export async function programOf(exported: unknown): Promise<Program> {
+  if (isObject(exported) && exported.packmux === "pack") return definedPack(exported as unknown as PackDefinition);
+  throw new Error("its default export is not a pack. Write `export default definePack({ ... })`.");
+}

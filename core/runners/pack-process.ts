@@ -1,0 +1,35 @@
+import { once } from "node:events";
+import { waitAtMost } from "../kernel/time-limit.ts";
+import { drainOutput } from "../system/child-output.ts";
+import type { Log } from "../system/log.ts";
+import { distPath, type Env } from "../system/paths.ts";
+import { spawnTree } from "../system/process-tree.ts";
+import { redactor, secretsIn } from "../system/secrets.ts";
+import { type Channel, type ChildFunctions, type HostFunctions, openChannel } from "./channel.ts";
+
+/** The last words of a process can arrive after the news of its exit. */
+const LAST_OUTPUT = 200;
+
+export interface PackProcess {
+  /** Its requests reject when the process ends, with the cause and the end of its output. */
+  remote: Channel<ChildFunctions, Partial<HostFunctions>>;
+  isAlive: () => boolean;
+  stop: () => Promise<void>;
+}
+
+export function startPackProcess(env: Env, log: Log, functions: Partial<HostFunctions>): PackProcess {
+  const { child, exited, stop } = spawnTree(process.execPath, [distPath("child.js")], {
+    env,
+    stdio: ["ignore", "pipe", "pipe", "ipc"],
+  });
+  const tail = drainOutput([child.stdout, child.stderr], redactor(secretsIn(env)), log.info);
+  const drained = once(child, "close").catch(() => {});
+  const remote = openChannel<ChildFunctions, Partial<HostFunctions>>(child, functions);
+  void exited.then(async (cause) => {
+    await waitAtMost(LAST_OUTPUT, drained);
+    // V8 follows its verdict with a native stack trace, which would be all that the tail shows.
+    const output = /\d+: 0x[0-9a-f]+ /.test(tail()) ? "It crashed, most likely out of memory." : tail();
+    remote.$close(new Error(`The pack's process ${cause}.${output && `\n${output}`}`));
+  });
+  return { remote, stop, isAlive: () => child.connected && child.exitCode === null && child.signalCode === null };
+}

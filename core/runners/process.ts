@@ -1,0 +1,88 @@
+import { fault } from "../kernel/errors.ts";
+import type { Invocation, OpenPack } from "../kernel/pack.ts";
+import { untilAborted, waitAtMost } from "../kernel/time-limit.ts";
+import type { Env } from "../system/paths.ts";
+import { type PackProcess, startPackProcess } from "./pack-process.ts";
+import type { PackSettings, StartHooks } from "./program.ts";
+
+/** A process that cannot acknowledge a cancellation in this time is taken to be in an endless loop. */
+const STUCK_AFTER = 2_000;
+const DISPOSE_GRACE = 3_000;
+
+export interface ProcessLaunch {
+  entry: string;
+  cacheDir: string;
+  /** The whole environment of the child. */
+  env: Env;
+  settings: PackSettings;
+}
+
+/** Runs a pack in a child process. When that dies its running calls fail, and the next call starts another. */
+export async function startInProcess(launch: ProcessLaunch, { log, signal, verify }: StartHooks): Promise<OpenPack> {
+  const invocations = new Map<number, Invocation>();
+  const closed = new AbortController();
+  let lastId = 0;
+
+  async function spawnReady(until: AbortSignal): Promise<PackProcess> {
+    const child = startPackProcess(launch.env, log, {
+      verify,
+      log: (level, message) => log[level](message),
+      progress: (id, update) => invocations.get(id)?.progress(update),
+      call: (id, tool, args) => invocations.get(id)?.call(tool, args) ?? Promise.reject(fault("CALL_CANCELLED")),
+    });
+    try {
+      await untilAborted(until, child.remote.start(launch.entry, launch.cacheDir, launch.settings));
+      return child;
+    } catch (error) {
+      await end(child);
+      throw error;
+    }
+  }
+
+  /** The latest process, once any doubt about its health is settled. It never rejects. */
+  let latest: Promise<PackProcess | undefined> = Promise.resolve(await spawnReady(signal));
+
+  function running(callSignal: AbortSignal): Promise<PackProcess> {
+    const next = latest.then((child) => {
+      if (child?.isAlive()) return child;
+      closed.signal.throwIfAborted();
+      callSignal.throwIfAborted();
+      log.warn("its process has ended; starting it again");
+      return spawnReady(AbortSignal.any([callSignal, closed.signal]));
+    });
+    latest = next.catch(() => undefined);
+    return next;
+  }
+
+  function cancel(child: PackProcess, id: number): void {
+    const checked = waitAtMost(STUCK_AFTER, child.remote.cancel(id)).then((answered) => (answered ? undefined : child.stop()));
+    latest = Promise.all([latest, checked]).then(([current]) => current);
+  }
+
+  return {
+    async call(tool, args, invocation) {
+      const child = await running(invocation.signal);
+      invocation.signal.throwIfAborted();
+      const id = ++lastId;
+      const onAbort = (): void => cancel(child, id);
+      invocations.set(id, invocation);
+      invocation.signal.addEventListener("abort", onAbort);
+      try {
+        return await child.remote.call(id, tool, args, invocation.sessionId ?? null);
+      } finally {
+        invocation.signal.removeEventListener("abort", onAbort);
+        invocations.delete(id);
+      }
+    },
+    async close() {
+      closed.abort(fault("CLOSED"));
+      const child = await latest;
+      if (child) await end(child);
+    },
+  };
+}
+
+async function end(child: PackProcess): Promise<void> {
+  if (child.isAlive()) await waitAtMost(DISPOSE_GRACE, child.remote.dispose());
+  await child.stop();
+}

@@ -1,0 +1,28 @@
+import type { OpenPack } from "../kernel/pack.ts";
+import type { JsonObject } from "../pack/content.ts";
+import type { Log } from "../pack/types.ts";
+import type { Env } from "../system/paths.ts";
+import type { PackDescription } from "./description.ts";
+
+/** What a pack is given when it opens. All of it is JSON, so that it can cross to a child. */
+export interface PackSettings {
+  config: JsonObject;
+  /** Names the user's config in errors. */
+  configName: string;
+  configDir: string;
+  hostPaths: readonly string[];
+  env: Env;
+}
+
+export interface StartHooks {
+  log: Log;
+  signal: AbortSignal;
+  /** Sees what the code says of itself before any of it is set up, and throws to refuse it. */
+  verify: (description: PackDescription) => void | Promise<void>;
+}
+
+/** A pack's code, imported but not running. */
+export interface Program {
+  describe: () => Promise<PackDescription>;
+  start: (settings: PackSettings, hooks: StartHooks) => Promise<OpenPack>;
+}

@@ -1,0 +1,62 @@
+import * as z from "zod";
+import { schemaProblems } from "../kernel/arguments.ts";
+import { fault, messageOf } from "../kernel/errors.ts";
+import { isObject } from "../kernel/fit.ts";
+import type { ToolResult } from "../pack/content.ts";
+import type { Schema } from "../pack/schema.ts";
+import { describeIssues } from "../system/issues.ts";
+import { isStandard, parseWith } from "./schemas.ts";
+
+const wholeResult = z.looseObject({
+  content: z
+    .array(
+      z.discriminatedUnion("type", [
+        z.looseObject({ type: z.literal("text"), text: z.string() }),
+        z.looseObject({ type: z.enum(["image", "audio"]), data: z.string(), mimeType: z.string() }),
+        z.looseObject({ type: z.literal("resource_link"), uri: z.string(), name: z.string() }),
+        z.looseObject({ type: z.literal("resource"), resource: z.looseObject({ uri: z.string() }) }),
+      ]),
+    )
+    .default([]),
+  isError: z.boolean().optional(),
+});
+
+export function textResult(text: string): ToolResult {
+  return { content: [{ type: "text", text }] };
+}
+
+export function textOf(result: ToolResult): string {
+  return result.content.flatMap((block) => (block.type === "text" ? block.text : [])).join("\n");
+}
+
+/** What `run` returned, as a result of pure JSON. */
+export async function toResult(tool: string, returned: unknown, output: Schema | undefined): Promise<ToolResult> {
+  const refuse = (problem: string): Error => fault("RESULT_INVALID", tool, problem);
+  const stringify = (value: unknown): string => {
+    try {
+      return JSON.stringify(value) ?? "null";
+    } catch (error) {
+      throw refuse(messageOf(error));
+    }
+  };
+
+  if (isObject(returned) && returned.packmux === "result") {
+    const parsed = wholeResult.safeParse(JSON.parse(stringify(returned.result)));
+    if (!parsed.success) throw refuse(describeIssues(parsed.error.issues));
+    return parsed.data as ToolResult;
+  }
+  if (!output && returned === undefined) return textResult("Done.");
+  if (!output && typeof returned === "string") return textResult(returned);
+
+  const text = stringify(isStandard(output) ? await parseWith(output, returned, refuse) : returned);
+  const structuredContent: unknown = JSON.parse(text);
+  const problems = output && !isStandard(output) && schemaProblems(output, structuredContent);
+  if (problems) throw refuse(problems);
+  return { ...textResult(text), structuredContent };
+}
+
+/** What a pack's `call` resolves to. */
+export function valueOf(result: ToolResult): unknown {
+  if (result.isError) throw new Error(textOf(result) || "The tool failed.");
+  return result.structuredContent === undefined ? textOf(result) : result.structuredContent;
+}

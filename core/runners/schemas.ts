@@ -1,0 +1,50 @@
+import { messageOf } from "../kernel/errors.ts";
+import { isObject } from "../kernel/fit.ts";
+import type { JsonObject } from "../pack/content.ts";
+import type { Schema, StandardSchema } from "../pack/schema.ts";
+import { describeIssues } from "../system/issues.ts";
+
+export function isStandard(schema: Schema | undefined): schema is StandardSchema {
+  // zod tags the JSON Schema that it emits too, but not as an enumerable key.
+  return schema !== undefined && "~standard" in schema && !isPlainData(schema);
+}
+
+function isPlainData(schema: object): boolean {
+  return Object.getPrototypeOf(schema) === Object.prototype && !Object.keys(schema).includes("~standard");
+}
+
+/** A plain JSON Schema stays as its author wrote it. `field` names the schema in errors. */
+export function toJsonSchema(schema: Schema, side: "input" | "output", field: string): JsonObject {
+  if (!isObject(schema) && typeof schema !== "function") throw new Error(`${field}: expected a zod or JSON schema.`);
+  if (!isStandard(schema)) {
+    if (Object.values(schema).some((member) => isObject(member) && "~standard" in member)) {
+      throw new Error(`${field}: wrap these fields in z.object({ ... }).`);
+    }
+    return schema;
+  }
+  const converter = schema["~standard"].jsonSchema;
+  if (!converter) throw new Error(`${field}: this validator gives no JSON Schema. Use zod 4.2 or later, or plain JSON Schema.`);
+  try {
+    const { $schema: _default, ...converted } = converter[side]({ target: "draft-2020-12" });
+    return JSON.parse(JSON.stringify(converted, dropIntegerBounds)) as JsonObject;
+  } catch (error) {
+    throw new Error(`${field}: ${messageOf(error)}`, { cause: error });
+  }
+}
+
+/** zod gives every integer these bounds. They cost 20 tokens and tell a model nothing. */
+function dropIntegerBounds(key: string, value: unknown): unknown {
+  const isFiller = key === "minimum" ? value === Number.MIN_SAFE_INTEGER : key === "maximum" && value === Number.MAX_SAFE_INTEGER;
+  return isFiller ? undefined : value;
+}
+
+/** Runs a validator for its defaults, refinements and transforms. `refuse` makes the error from its complaints. */
+export async function parseWith(
+  schema: StandardSchema,
+  value: unknown,
+  refuse: (problems: string) => Error,
+): Promise<unknown> {
+  const outcome = await schema["~standard"].validate(value);
+  if (outcome.issues) throw refuse(describeIssues(outcome.issues));
+  return outcome.value;
+}

@@ -1,0 +1,46 @@
+import { isObject } from "../../kernel/fit.ts";
+import { createManifest, type Manifest, type PackFacts } from "../../kernel/manifest.ts";
+import type { JsonObject } from "../../pack/content.ts";
+import type { PackDescription } from "../../runners/description.ts";
+import type { Cached } from "../manifest-cache.ts";
+import type { Stamps } from "../stamps.ts";
+
+export interface ModuleNote {
+  entry: string;
+  stamps: Stamps;
+}
+
+/** A module pack's manifest, with what it was read from. */
+export type Indexed = Cached<ModuleNote>;
+
+export function manifestFrom(described: PackFacts & Pick<PackDescription, "tools">): Manifest {
+  const { name, version, description, instructions, priority, requires, env, config } = described;
+  const tools = described.tools.map(({ keywords, examples, needs, enabledBy, ...definition }) => ({
+    definition,
+    keywords,
+    examples,
+    needs,
+    enabledBy,
+  }));
+  return createManifest({ name, version, description, instructions, priority, requires, env, config }, tools);
+}
+
+/** Leaves out the tools that this config does not enable. */
+export function enabledPart(manifest: Manifest, config: JsonObject = {}): Manifest {
+  const properties = manifest.config?.properties;
+  const isOn = (key: string): boolean => {
+    const property = isObject(properties) ? properties[key] : undefined;
+    return (config[key] ?? (isObject(property) && property.default)) === true;
+  };
+  return { ...manifest, tools: manifest.tools.filter(({ enabledBy }) => enabledBy === undefined || isOn(enabledBy)) };
+}
+
+/** The first tool in which two manifests differ. Schemas count by their fields, which outlast a change of zod. */
+export function differingTool(a: Manifest, b: Manifest): string | undefined {
+  const outline = (manifest: Manifest, name: string): string | undefined => {
+    const tool = manifest.details().get(name)?.definition;
+    const { properties, required } = tool?.inputSchema ?? {};
+    return JSON.stringify(tool && [tool.description, tool.annotations, Object.keys(properties ?? {}), required]);
+  };
+  return [...a.details().keys(), ...b.details().keys()].find((name) => outline(a, name) !== outline(b, name));
+}

@@ -1,0 +1,85 @@
+import { existsSync } from "node:fs";
+import { availableParallelism } from "node:os";
+import { join } from "node:path";
+import pLimit from "p-limit";
+import { messageOf } from "../../kernel/errors.ts";
+import { withTimeLimit } from "../../kernel/time-limit.ts";
+import type { Described } from "../../runners/channel.ts";
+import { startPackProcess } from "../../runners/pack-process.ts";
+import { stampedInPlaceOf } from "../../system/loaded-files.ts";
+import type { Log } from "../../system/log.ts";
+import type { Env } from "../../system/paths.ts";
+import { stampFiles } from "../stamps.ts";
+import { type Indexed, manifestFrom } from "./indexed.ts";
+import type { Location } from "./locate.ts";
+import { readPackFile, sourcesIfFresh } from "./pack-file.ts";
+import { isInside, MANIFEST_FILE, markerFiles, type PackFolder, readPackFolder } from "./pack-folder.ts";
+
+const whenCoreIsFree = pLimit(availableParallelism());
+
+export interface IndexOptions {
+  cacheDir: string;
+  env: Env;
+  log: Log;
+  timeout: number;
+  signal?: AbortSignal;
+}
+
+/** A pack that could not be indexed, with the files that may hold the mistake. */
+export class IndexFailure extends Error {
+  readonly files: readonly string[];
+
+  constructor(message: string, files: readonly string[]) {
+    super(message);
+    this.files = files;
+  }
+}
+
+/** Reads a pack's `mcp-pack.json`. A local pack with none that is fresh is imported, in a child process. */
+export async function indexPack({ kind, path }: Location, options: IndexOptions): Promise<Indexed> {
+  const since = Date.now();
+  const folder = readPackFolder(path);
+  const { description, files } =
+    kind === "local" ? (readIfFresh(folder) ?? (await describeInChild(folder.entry, options))) : readPublished(path, folder);
+  const stamped = [...markerFiles(path), ...files.map(stampedInPlaceOf)];
+  return {
+    manifest: manifestFrom({ ...folder.defaults, ...description }),
+    note: { entry: folder.entry, stamps: stampFiles(new Set(stamped), since) },
+  };
+}
+
+type Found = Extract<Described, { description: unknown }>;
+
+export function describeInChild(entry: string, { cacheDir, env, log, timeout, signal }: IndexOptions): Promise<Found> {
+  return whenCoreIsFree(async () => {
+    signal?.throwIfAborted();
+    const child = startPackProcess(env, { ...log, info: log.debug }, {});
+    const expired = (): Error => new Error(`importing ${entry} did not finish within ${timeout} ms.`);
+    const described = await withTimeLimit({ ms: timeout, signal, expired }, () => child.remote.describe(entry, cacheDir))
+      .catch((error: unknown) => ({ error: messageOf(error), files: [entry] }))
+      .finally(child.stop);
+    if ("error" in described) throw new IndexFailure(described.error, described.files);
+    return described;
+  });
+}
+
+/** An installed pack is never run to learn about it. */
+function readPublished(dir: string, folder: PackFolder): Found {
+  if (!existsSync(join(dir, MANIFEST_FILE))) {
+    throw new Error(`it is not a packmux pack: it has no ${MANIFEST_FILE}. Its author makes one with "packmux build".`);
+  }
+  if (!isInside(dir, folder.entry)) throw new Error(`its entry ${folder.entry} lies outside the package.`);
+  return { description: readPackFile(dir), files: [folder.entry] };
+}
+
+function readIfFresh(folder: PackFolder): Found | undefined {
+  if (!folder.dir) return undefined;
+  try {
+    const description = readPackFile(folder.dir);
+    const files = sourcesIfFresh(folder.dir, description, folder);
+    return files && { description, files };
+  } catch {
+    // The code is at hand, so a manifest that is missing or unusable only costs time.
+    return undefined;
+  }
+}

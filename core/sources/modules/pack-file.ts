@@ -1,0 +1,55 @@
+import { createHash } from "node:crypto";
+import { existsSync } from "node:fs";
+import { join, relative, resolve, sep } from "node:path";
+import satisfies from "semver/functions/satisfies.js";
+import * as z from "zod";
+import { type PackDescription, packDescription, range, version } from "../../runners/description.ts";
+import { readText } from "../../system/text.ts";
+import { VERSION } from "../../system/version.ts";
+import { MANIFEST_FILE, type PackFolder, readJson } from "./pack-folder.ts";
+
+const FORMAT_VERSION = 1;
+/** The first host that reads this format. Later ones promise to. */
+const HOST_RANGE = ">=0.1.0";
+
+const header = z.object({ formatVersion: z.int().positive(), host: range });
+
+const packFile = packDescription.required({ name: true }).extend({
+  ...header.shape,
+  version,
+  /** The hash of each file that the pack imports, by its path from the pack's folder. */
+  files: z.record(z.string(), z.string()),
+});
+
+/** `mcp-pack.json`. */
+export type PackFile = z.output<typeof packFile>;
+
+export function createPackFile(dir: string, { defaults }: PackFolder, description: PackDescription, files: readonly string[]): PackFile {
+  const hashes = files.map((file): [string, string] => [relative(dir, file).replaceAll(sep, "/"), hashOf(file)]);
+  const { tools, ...facts } = description;
+  hashes.sort(([a], [b]) => (a < b ? -1 : 1));
+  return { formatVersion: FORMAT_VERSION, host: HOST_RANGE, ...defaults, ...facts, files: Object.fromEntries(hashes), tools };
+}
+
+/** Throws for a file that is damaged or meant for another host. */
+export function readPackFile(dir: string): PackFile {
+  const file = join(dir, MANIFEST_FILE);
+  const { formatVersion, host } = readJson(file, header);
+  if (formatVersion > FORMAT_VERSION) {
+    throw new Error(`${file} has format ${formatVersion}, and this packmux reads up to ${FORMAT_VERSION}. Upgrade packmux.`);
+  }
+  if (!satisfies(VERSION, host, { includePrerelease: true })) throw new Error(`it needs packmux ${host}, and this is ${VERSION}.`);
+  return readJson(file, packFile);
+}
+
+/** The files that a manifest was built from, if it still describes them. */
+export function sourcesIfFresh(dir: string, { files }: PackFile, { entry }: PackFolder): string[] | undefined {
+  const sources = new Map(Object.entries(files).map(([path, hash]) => [resolve(dir, path), hash]));
+  const isFresh = sources.has(entry) && [...sources].every(([file, hash]) => existsSync(file) && hashOf(file) === hash);
+  return isFresh ? [...sources.keys()] : undefined;
+}
+
+/** The same for a checkout with Windows line endings. */
+function hashOf(file: string): string {
+  return createHash("sha256").update(readText(file).replaceAll("\r\n", "\n")).digest("hex");
+}

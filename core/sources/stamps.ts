@@ -1,0 +1,24 @@
+import { statSync } from "node:fs";
+
+/** For each file, a mark that changes when it does. A missing file has one too, since its arrival may matter. */
+export type Stamps = Record<string, string>;
+
+/** `since` is when the reading began. A file changed after that gets a stamp that never holds. */
+export function stampFiles(files: Iterable<string>, since: number): Stamps {
+  return Object.fromEntries([...files].map((file) => [file, stampOf(file, since)]));
+}
+
+export function stampsHold(stamps: Stamps): boolean {
+  return Object.entries(stamps).every(([file, stamp]) => stampOf(file, Infinity) === stamp);
+}
+
+function stampOf(file: string, since: number): string {
+  try {
+    const stats = statSync(file, { throwIfNoEntry: false });
+    if (!stats) return "missing";
+    const stamp = `${stats.size}:${stats.mtimeMs}:${stats.ctimeMs}`;
+    return Math.floor(stats.ctimeMs) > since ? `unsettled:${stamp}` : stamp;
+  } catch {
+    return "unreadable";
+  }
+}

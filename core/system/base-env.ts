@@ -1,0 +1,17 @@
+import type { Env } from "./paths.ts";
+
+/** What programs need to find each other, their user's folders, a display and the network. */
+const BASE_NAMES = new RegExp(
+  `^(${[
+    "PATH|HOME|USER|LOGNAME|SHELL|TERM|TMPDIR|TZ|LANG|LC_\\w+|XDG_\\w+|DISPLAY|WAYLAND_DISPLAY|XAUTHORITY",
+    "(HTTPS?|ALL|NO)_PROXY|NODE_EXTRA_CA_CERTS|SSL_CERT_(FILE|DIR)|REQUESTS_CA_BUNDLE",
+    "PATHEXT|COMSPEC|SYSTEMROOT|SYSTEMDRIVE|WINDIR|TEMP|TMP|USERNAME|USERPROFILE|HOMEDRIVE|HOMEPATH",
+    "APPDATA|LOCALAPPDATA|PROGRAMDATA|PROGRAMFILES(\\(X86\\))?|PROCESSOR_ARCHITECTURE",
+  ].join("|")})$`,
+  "i",
+);
+
+/** The part of an environment that every child process gets. */
+export function baseEnv(env: Env): Env {
+  return Object.fromEntries(Object.entries(env).filter(([name]) => BASE_NAMES.test(name)));
+}

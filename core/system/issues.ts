@@ -1,0 +1,18 @@
+import type { SchemaIssue } from "../pack/schema.ts";
+
+const MAX_ISSUES = 5;
+
+/** A validator's complaints as `field.path[0]: what is wrong`, in one line. */
+export function describeIssues(issues: readonly SchemaIssue[], root = ""): string {
+  return issues
+    .slice(0, MAX_ISSUES)
+    .map(({ path = [], message }) => {
+      const keys = path.map((step) => (typeof step === "object" ? step.key : step));
+      const field = keys.reduce<string>(
+        (parent, key) => (typeof key === "number" ? `${parent}[${key}]` : `${parent}${parent && "."}${String(key)}`),
+        root,
+      );
+      return field ? `${field}: ${message}` : message;
+    })
+    .join("; ");
+}

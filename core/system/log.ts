@@ -1,0 +1,22 @@
+import type { Log } from "../pack/types.ts";
+import { inert } from "./text.ts";
+
+export type { Log };
+export type LogLevel = keyof Log;
+
+export function createLog(write: (level: LogLevel, message: string) => void): Log {
+  const at =
+    (level: LogLevel) =>
+    (message: string): void =>
+      write(level, String(message));
+  return { debug: at("debug"), info: at("info"), warn: at("warn"), error: at("error") };
+}
+
+export function stderrLog(verbose = false): Log {
+  const labels = { debug: "debug: ", info: "", warn: "warning: ", error: "error: " };
+  return createLog((level, message) => {
+    if (level === "debug" && !verbose) return;
+    // Indented, so that a line break in a message cannot pass for a line of ours.
+    process.stderr.write(`packmux: ${labels[level]}${inert(message).replaceAll("\n", "\n  ")}\n`);
+  });
+}

@@ -1,0 +1,30 @@
+import { createRequire } from "node:module";
+import { dirname, join, resolve } from "node:path";
+import envPaths from "env-paths";
+
+export type Env = Record<string, string | undefined>;
+
+/** This installed copy, found by its own name so that the answer is the same from source and from the bundle. */
+export const PACKAGE_ROOT: string = dirname(createRequire(import.meta.url).resolve("packmux/package.json"));
+
+export function distPath(...parts: string[]): string {
+  return join(PACKAGE_ROOT, "dist", ...parts);
+}
+
+export interface UserFolders {
+  config: string;
+  /** Safe to delete. */
+  cache: string;
+  /** Logins, backups and the usage log. */
+  state: string;
+}
+
+export function userFolders(env: Env): UserFolders {
+  const platform = envPaths("packmux", { suffix: "" });
+  const home = env.PACKMUX_HOME?.trim();
+  return {
+    config: platform.config,
+    cache: home ? resolve(home, "cache") : platform.cache,
+    state: home ? resolve(home, "state") : platform.data,
+  };
+}

@@ -1,0 +1,34 @@
+import { readFileSync } from "node:fs";
+import { stripVTControlCharacters } from "node:util";
+
+/** A UTF-8 file without its BOM. */
+export function readText(file: string): string {
+  return new TextDecoder().decode(readFileSync(file));
+}
+
+/** Text that cannot move a terminal's cursor or reorder its line. Line breaks and tabs stay. */
+export function inert(text: string): string {
+  return stripVTControlCharacters(text).replaceAll(/[^\P{Cc}\n\t]|\p{Bidi_Control}/gu, "");
+}
+
+export function oneLine(text: string): string {
+  return text.replaceAll(/\s+/g, " ").trim();
+}
+
+/** At most `length` characters, cut between words where there are any. */
+export function clip(text: string, length: number): string {
+  if (text.length <= length) return text;
+  const head = text.slice(0, Math.max(length - 1, 0)).replace(/[\ud800-\udbff]$/, "");
+  const space = head.lastIndexOf(" ");
+  return `${space > length / 2 ? head.slice(0, space) : head}…`;
+}
+
+export function firstSentence(text: string, length = 160): string {
+  const [sentence = ""] = text.trim().split(/(?<=[.!?])\s(?![a-z])|(?<=[。！？])|\n\s*\n/, 1);
+  return clip(oneLine(sentence), length);
+}
+
+export function count(amount: number, noun: string): string {
+  // Not toLocaleString, which loads locale data at a cost that shows in start-up.
+  return `${String(amount).replaceAll(/\B(?=(\d{3})+$)/g, ",")} ${noun}${amount === 1 ? "" : "s"}`;
+}

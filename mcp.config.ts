@@ -1,0 +1,6 @@
+import { defineConfig } from "packmux";
+
+export default defineConfig({
+  profile: "dynamic",
+  packs: ["packmux:files", "packmux:git", "packmux:review"],
+});
