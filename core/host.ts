@@ -40,7 +40,8 @@ export async function startRuntime(setup: Setup, { log, profile }: RuntimeOption
   const kernel = new Kernel(settings, []);
   const sources: Source[] = [];
   const packs = (): Pack[] => sources.flatMap((source) => source.packs());
-  const settled = async (): Promise<void> => void (await Promise.all(sources.map((source) => source.settled())));
+  const settled = async (): Promise<void> =>
+    void (await Promise.all(sources.map((source) => source.settled())));
   let isServing = false;
 
   const close = async (): Promise<void> => {
@@ -67,7 +68,10 @@ export async function startRuntime(setup: Setup, { log, profile }: RuntimeOption
 
   const searcher = lazySearcher();
   const converse: Runtime["converse"] = (options) =>
-    new Conversation(new Session(kernel, { choice, fixed: settings.listing === "fixed", ...options }), { searcher, settled });
+    new Conversation(new Session(kernel, { choice, fixed: settings.listing === "fixed", ...options }), {
+      searcher,
+      settled,
+    });
   return { setup, kernel, log, choice, converse, settled, close };
 }
 

@@ -15,14 +15,23 @@ import { print, printJson } from "./output.ts";
 
 const IMPORT_TIMEOUT = 60_000;
 
-export async function run(given: string | undefined, flags: { check?: boolean; json?: boolean }): Promise<void> {
+export async function run(
+  given: string | undefined,
+  flags: { check?: boolean; json?: boolean },
+): Promise<void> {
   const dir = resolve(given ?? ".");
   const file = join(dir, MANIFEST_FILE);
   const { env } = process;
-  const packFile = await buildPackFile(dir, { env, cacheDir: userFolders(env).cache, log: stderrLog(), timeout: IMPORT_TIMEOUT });
+  const packFile = await buildPackFile(dir, {
+    env,
+    cacheDir: userFolders(env).cache,
+    log: stderrLog(),
+    timeout: IMPORT_TIMEOUT,
+  });
 
   if (!flags.check) await writeAtomic(file, `${JSON.stringify(packFile, null, 2)}\n`);
-  else if (!isCurrent(dir, packFile)) throw fault("USAGE", `${file} is ${existsSync(file) ? "stale" : "missing"}. Run "packmux build".`);
+  else if (!isCurrent(dir, packFile))
+    throw fault("USAGE", `${file} is ${existsSync(file) ? "stale" : "missing"}. Run "packmux build".`);
 
   const { name, version, tools } = manifestFrom({ description: "", ...packFile });
   if (flags.json) return printJson({ file, name, version, tools: tools.length, tokens: sumTokens(tools) });

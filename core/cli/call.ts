@@ -33,6 +33,7 @@ export async function run(tool: string, json: string | undefined, flags: CommonF
 function describe(block: Content): string {
   if (block.type === "text") return block.text;
   if (block.type === "resource_link") return `[link: ${block.uri}]`;
-  if (block.type === "resource") return "text" in block.resource ? block.resource.text : `[resource: ${block.resource.uri}]`;
+  if (block.type === "resource")
+    return "text" in block.resource ? block.resource.text : `[resource: ${block.resource.uri}]`;
   return `[${block.mimeType}, ${count(Buffer.byteLength(block.data, "base64"), "byte")}; --json prints the data]`;
 }

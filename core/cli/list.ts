@@ -36,8 +36,12 @@ export function run(selectors: string[], flags: CommonFlags): Promise<void> {
     if (flags.json) return printJson({ ...cost, full, packs, warnings });
 
     packs.forEach(printPack);
-    print(`Profile ${cost.profile} lists ${count(cost.listed, "tool")} at start (* and any meta-tools): ~${count(cost.tokens, "token")}.`);
-    print(`All ${count(full.tools, "tool")}: ~${count(full.tokens, "token")}. Tokens are estimated from size.`);
+    print(
+      `Profile ${cost.profile} lists ${count(cost.listed, "tool")} at start (* and any meta-tools): ~${count(cost.tokens, "token")}.`,
+    );
+    print(
+      `All ${count(full.tools, "tool")}: ~${count(full.tokens, "token")}. Tokens are estimated from size.`,
+    );
     const shown = packs.map(({ problem }) => problem);
     for (const warning of warnings) if (!shown.includes(warning)) log.warn(warning);
   });
@@ -72,7 +76,9 @@ function packRows(session: Session, selectors: readonly string[]): PackRow[] {
 
 function printPack({ name, version, description, tokens, problem, tools }: PackRow): void {
   const size = `${count(tools.length, "tool")}, ~${count(tokens, "token")}`;
-  print(`${name}${version === "0.0.0" ? "" : ` ${version}`} (${size})${description && `: ${clip(oneLine(description), 100)}`}`);
+  print(
+    `${name}${version === "0.0.0" ? "" : ` ${version}`} (${size})${description && `: ${clip(oneLine(description), 100)}`}`,
+  );
   if (problem) print(`  ! ${problem.replaceAll("\n", "\n    ")}`);
   const rows = tools.map((tool) => [
     `${tool.listed ? "*" : " "} ${tool.name}`,

@@ -15,18 +15,25 @@ export function printJson(value: unknown): void {
 
 /** Columns as wide as their longest cell, numbers to the right. */
 export function printTable(rows: readonly (readonly (string | number)[])[], indent = ""): void {
-  const cells = rows.map((row) => row.map((cell) => (typeof cell === "number" ? cell.toLocaleString("en") : inert(cell))));
+  const cells = rows.map((row) =>
+    row.map((cell) => (typeof cell === "number" ? cell.toLocaleString("en") : inert(cell))),
+  );
   const widths: number[] = [];
-  for (const row of cells) row.forEach((cell, column) => (widths[column] = Math.max(widths[column] ?? 0, cell.length)));
+  for (const row of cells)
+    row.forEach((cell, column) => (widths[column] = Math.max(widths[column] ?? 0, cell.length)));
   const isNumeric = widths.map((_, column) => rows.some((row) => typeof row[column] === "number"));
   for (const row of cells) {
-    const padded = row.map((cell, column) => cell[isNumeric[column] ? "padStart" : "padEnd"](widths[column] ?? 0));
+    const padded = row.map((cell, column) =>
+      cell[isNumeric[column] ? "padStart" : "padEnd"](widths[column] ?? 0),
+    );
     print(`${indent}${padded.join("  ")}`.trimEnd());
   }
 }
 
 export async function flushOutput(): Promise<void> {
-  await Promise.all([stdout(), process.stderr].map((stream) => new Promise((resolve) => stream.write("", resolve))));
+  await Promise.all(
+    [stdout(), process.stderr].map((stream) => new Promise((resolve) => stream.write("", resolve))),
+  );
 }
 
 function stdout(): Writable {

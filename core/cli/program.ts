@@ -9,12 +9,17 @@ interface CommandModule {
   run: (...args: never[]) => Promise<number | void>;
 }
 
-function command(usage: string, description: string, load: () => Promise<CommandModule>, isDefault = false): Command {
+function command(
+  usage: string,
+  description: string,
+  load: () => Promise<CommandModule>,
+  isDefault = false,
+): Command {
   return program
     .command(usage, { isDefault })
     .description(description)
-    .action(async (...args: never[]) => {
-      const code = await (await load()).run(...args).catch(report);
+    .action(async (...args: unknown[]) => {
+      const code = await (await load()).run(...(args as never[])).catch(report);
       await flushOutput();
       // Packs may have left timers or sockets, which must not keep the process alive.
       process.exit(code ?? 0);
@@ -48,16 +53,22 @@ program
 
 withProfile(command("serve", "serve MCP over stdio (the default)", () => import("./serve.ts"), true));
 
-withProfile(command("list [selectors...]", "show the packs, their tools and what they cost", () => import("./list.ts")))
-  .option(...JSON_FLAG);
+withProfile(
+  command("list [selectors...]", "show the packs, their tools and what they cost", () => import("./list.ts")),
+).option(...JSON_FLAG);
 
 withProfile(command("search <query...>", "search the tools, as a model would", () => import("./search.ts")))
   .option("--pack <name>", "search one pack")
   .option("--limit <count>", "the most hits to show", "5")
   .option(...JSON_FLAG);
 
-withProfile(command("call <tool> [json]", "call a tool; with - for JSON, read it from stdin", () => import("./call.ts")))
-  .option("--json", "print the whole result as JSON");
+withProfile(
+  command(
+    "call <tool> [json]",
+    "call a tool; with - for JSON, read it from stdin",
+    () => import("./call.ts"),
+  ),
+).option("--json", "print the whole result as JSON");
 
 command("build [dir]", "write a pack's manifest, mcp-pack.json", () => import("./build.ts"))
   .option("--check", "write nothing, and fail if the manifest is missing or stale")

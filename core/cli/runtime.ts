@@ -12,7 +12,8 @@ export interface CommonFlags {
   json?: boolean;
 }
 
-export const NO_CONFIG = "There is no mcp.config.ts, .js, .mjs, .json or .yaml here or in your config folder. Write one, or name it with --config.";
+export const NO_CONFIG =
+  "There is no mcp.config.ts, .js, .mjs, .json or .yaml here or in your config folder. Write one, or name it with --config.";
 
 /** Starts the host that the flags describe, in a process that users' code can neither garble nor bring down. */
 export async function startFromFlags(flags: CommonFlags, file = findConfig(flags.config)): Promise<Runtime> {
@@ -21,7 +22,9 @@ export async function startFromFlags(flags: CommonFlags, file = findConfig(flags
   // With nobody left to read the log, a failed write must not become the next stray error.
   process.stderr.on("error", () => {});
   const runtime = await startRuntime(await loadConfig(file), { log, profile: flags.profile });
-  process.on("uncaughtException", (error) => log.error(`A stray error, most likely from an inline pack: ${explainFailure(error)}`));
+  process.on("uncaughtException", (error) =>
+    log.error(`A stray error, most likely from an inline pack: ${explainFailure(error)}`),
+  );
   return runtime;
 }
 

@@ -13,10 +13,18 @@ export async function run(flags: CommonFlags): Promise<void> {
   const { setup, log } = runtime;
   try {
     const conversation = runtime.converse({ id: randomUUID() });
-    const connection = await connect(conversation, stdioTransport(), { protocol: setup.settings.protocol, log });
+    const connection = await connect(conversation, stdioTransport(), {
+      protocol: setup.settings.protocol,
+      log,
+    });
     logLife(runtime, conversation);
     if (process.stdin.isTTY) {
-      const entry = clientEntry("serve", "--config", setup.file ?? "mcp.config.json", ...(flags.profile ? ["--profile", flags.profile] : []));
+      const entry = clientEntry(
+        "serve",
+        "--config",
+        setup.file ?? "mcp.config.json",
+        ...(flags.profile ? ["--profile", flags.profile] : []),
+      );
       log.info(`Waiting for an MCP client on stdin; Ctrl-C ends it. To connect one:\n${howToConnect(entry)}`);
     }
     await Promise.race([connection.closed, interrupted()]);

@@ -30,7 +30,10 @@ export function profileChoice(flag: string | undefined, env: Env, configured: st
 
 /** Splits at commas and line breaks, but not inside a glob's braces. */
 export function splitList(value = ""): string[] {
-  return value.split(/[,\n](?![^{]*\})/).map(unquote).filter(Boolean);
+  return value
+    .split(/[,\n](?![^{]*\})/)
+    .map(unquote)
+    .filter(Boolean);
 }
 
 /** A client's JSON and `docker --env-file` pass on the quotes that a shell would remove. */

@@ -36,7 +36,8 @@ export function findConfig(named: string | undefined): string | undefined {
 
 /** With no file, the defaults. `stale` names the modules to evaluate afresh when a config is read again. */
 export async function loadConfig(file: string | undefined, stale?: readonly string[]): Promise<Setup> {
-  if (!file) return { settings: parseConfig({}, "the defaults"), root: process.cwd(), imports: [], env: process.env };
+  if (!file)
+    return { settings: parseConfig({}, "the defaults"), root: process.cwd(), imports: [], env: process.env };
   const root = dirname(file);
   const env = await environmentOf(root);
   const imports = new Set([file]);
@@ -67,7 +68,11 @@ function configIn(dir: string): string | undefined {
   return file;
 }
 
-function loadersFor(env: Env, imports: Set<string>, stale: readonly string[] | undefined): Record<string, Loader> {
+function loadersFor(
+  env: Env,
+  imports: Set<string>,
+  stale: readonly string[] | undefined,
+): Record<string, Loader> {
   const read = (file: string): string => {
     imports.add(file);
     return readText(file);
@@ -86,7 +91,16 @@ function loadersFor(env: Env, imports: Set<string>, stale: readonly string[] | u
     }
     return config;
   };
-  return { ".ts": code, ".mts": code, ".js": code, ".mjs": code, ".cjs": code, ".yaml": yaml, ".yml": yaml, default: json };
+  return {
+    ".ts": code,
+    ".mts": code,
+    ".js": code,
+    ".mjs": code,
+    ".cjs": code,
+    ".yaml": yaml,
+    ".yml": yaml,
+    default: json,
+  };
 }
 
 /** A config may read the `.env` beside it from `process.env`, but nothing else in the process should. */

@@ -41,7 +41,10 @@ export function section<Shape extends z.ZodRawShape>(
         ? issue.keys.map((key) => unknownKey(key, Object.keys(shape))).join(" ")
         : undefined,
   });
-  return z.preprocess(withoutNulls, strict) as z.ZodType<z.output<z.ZodObject<Shape>>, z.input<z.ZodObject<Shape>>>;
+  return z.preprocess(withoutNulls, strict) as z.ZodType<
+    z.output<z.ZodObject<Shape>>,
+    z.input<z.ZodObject<Shape>>
+  >;
 }
 
 function unknownKey(key: string, known: readonly string[]): string {

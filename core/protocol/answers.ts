@@ -41,7 +41,11 @@ export function entriesWithin(tools: readonly Tool[], budget: Budget): Entries {
   fill(budget.whole, wholeEntry);
   if (entries.length === tools.length) return { tools: entries };
   fill(budget.short, shortEntry);
-  return { tools: entries, more: tools.length - entries.length || undefined, note: "Search a name for its schema." };
+  return {
+    tools: entries,
+    more: tools.length - entries.length || undefined,
+    note: "Search a name for its schema.",
+  };
 }
 
 function wholeEntry(tool: Tool): ToolEntry {
@@ -50,7 +54,11 @@ function wholeEntry(tool: Tool): ToolEntry {
 }
 
 export function shortEntry(tool: Tool): ToolEntry {
-  return { name: tool.name, pack: tool.pack.name, description: firstSentence(tool.details().definition.description ?? "") };
+  return {
+    name: tool.name,
+    pack: tool.pack.name,
+    description: firstSentence(tool.details().definition.description ?? ""),
+  };
 }
 
 /** Text alone, since some clients drop the text of a result that also has structured content. */
@@ -64,7 +72,9 @@ export function errorResult(error: unknown): ToolResult {
 }
 
 /** A record for an answer, or nothing where it would be empty. */
-export function recordOf<Value>(entries: Iterable<readonly [string, Value]>): Record<string, Value> | undefined {
+export function recordOf<Value>(
+  entries: Iterable<readonly [string, Value]>,
+): Record<string, Value> | undefined {
   const all = [...entries];
   return all.length > 0 ? Object.fromEntries(all) : undefined;
 }

@@ -22,7 +22,11 @@ export function stdioTransport(): Transport {
 }
 
 /** Serves one conversation on a transport that carries one client, in whichever revision that client opens with. */
-export async function connect(conversation: Conversation, transport: Transport, options: ConnectionOptions): Promise<Connection> {
+export async function connect(
+  conversation: Conversation,
+  transport: Transport,
+  options: ConnectionOptions,
+): Promise<Connection> {
   const { protocol, info, log } = options;
   const onerror = (error: Error): void => log.debug(`protocol: ${error.message}`);
   const ownerOnClose = transport.onclose;

@@ -59,9 +59,14 @@ export class Conversation implements MetaContext {
   /** What is wrong with the choice of profile. */
   warnings(): string[] {
     const { profile, kernel } = this.session;
-    const known = [...BUILT_IN_PROFILES, ...kernel.policy.profiles.keys(), ...kernel.catalog.packs.map(({ name }) => name)];
+    const known = [
+      ...BUILT_IN_PROFILES,
+      ...kernel.policy.profiles.keys(),
+      ...kernel.catalog.packs.map(({ name }) => name),
+    ];
     return profile.unknown.map(
-      (name) => `There is no profile "${name}", so only the core tools stand for it.${didYouMean(nearest(name, known, 1))}`,
+      (name) =>
+        `There is no profile "${name}", so only the core tools stand for it.${didYouMean(nearest(name, known, 1))}`,
     );
   }
 
@@ -74,7 +79,11 @@ export class Conversation implements MetaContext {
       ...this.#metaTools.map(({ definition: { name, description, ...rest }, describe }) =>
         alwaysLoaded({ name, description: describe?.(session) ?? description, ...rest }),
       ),
-      ...session.listed().map((tool) => (isCore(tool) ? alwaysLoaded(tool.definition()) : { ...tool.definition(), ...deferred })),
+      ...session
+        .listed()
+        .map((tool) =>
+          isCore(tool) ? alwaysLoaded(tool.definition()) : { ...tool.definition(), ...deferred },
+        ),
     ];
   }
 

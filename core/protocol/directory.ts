@@ -17,8 +17,15 @@ const HOW_TO_USE = {
 };
 
 /** The server's `instructions`: the pack directory, or with every tool in sight the packs' own instructions. */
-export function instructionsFor(reach: Reach, metaTools: MetaTools, warnings: readonly string[]): string | undefined {
-  const head = warnings.map((warning) => `Warning: ${clip(oneLine(warning), 200)}\n`).slice(0, 3).join("");
+export function instructionsFor(
+  reach: Reach,
+  metaTools: MetaTools,
+  warnings: readonly string[],
+): string | undefined {
+  const head = warnings
+    .map((warning) => `Warning: ${clip(oneLine(warning), 200)}\n`)
+    .slice(0, 3)
+    .join("");
   const room = MAX_INSTRUCTIONS - head.length;
   if (metaTools === "none") return (head + ownInstructions(reach.packs, room)).trim() || undefined;
   const intro = `${HOW_TO_USE[metaTools]} Packs (tools):\n`;
@@ -27,7 +34,10 @@ export function instructionsFor(reach: Reach, metaTools: MetaTools, warnings: re
 
 /** The packs' names for a tool's description, since some clients drop instructions. */
 export function packNames(reach: Reach): string {
-  return listWithin(reach.packs.map(({ name }) => name), MAX_NAMES_IN_DESCRIPTION);
+  return listWithin(
+    reach.packs.map(({ name }) => name),
+    MAX_NAMES_IN_DESCRIPTION,
+  );
 }
 
 /** Why a pack cannot be used now, in a word. */
@@ -43,25 +53,38 @@ function directory(reach: Reach, room: number): string {
     description: oneLine(pack.manifest.description),
   }));
   for (const length of LINE_LENGTHS) {
-    const lines = entries.map(({ label, description }) => (description ? `${label}: ${clip(description, length)}` : label));
+    const lines = entries.map(({ label, description }) =>
+      description ? `${label}: ${clip(description, length)}` : label,
+    );
     const text = lines.join("\n");
     if (text.length <= room) return text || "none";
   }
-  return listWithin(entries.map(({ label }) => label), Math.min(room, MAX_NAMES_ALONE));
+  return listWithin(
+    entries.map(({ label }) => label),
+    Math.min(room, MAX_NAMES_ALONE),
+  );
 }
 
 function listWithin(items: readonly string[], room: number): string {
   const whole = items.join(", ");
   if (whole.length <= room) return whole;
-  const head = whole.slice(0, room - ` and ${items.length} more`.length).split(", ").slice(0, -1);
+  const head = whole
+    .slice(0, room - ` and ${items.length} more`.length)
+    .split(", ")
+    .slice(0, -1);
   return `${head.join(", ")} and ${items.length - head.length} more`;
 }
 
 function ownInstructions(packs: readonly Pack[], room: number): string {
-  const speaking = packs.flatMap(({ name, manifest: { instructions } }) => (instructions ? { name, instructions } : []));
+  const speaking = packs.flatMap(({ name, manifest: { instructions } }) =>
+    instructions ? { name, instructions } : [],
+  );
   // A server that became one pack keeps its instructions to the letter.
   if (speaking.length === 1) return speaking[0]?.instructions ?? "";
   const whole = speaking.map(({ name, instructions }) => `${name}: ${instructions.trim()}`);
   if (whole.join("\n").length <= room) return whole.join("\n");
-  return clip(whole.map((text) => clip(text, Math.max(Math.floor(room / whole.length) - 1, 80))).join("\n"), room);
+  return clip(
+    whole.map((text) => clip(text, Math.max(Math.floor(room / whole.length) - 1, 80))).join("\n"),
+    room,
+  );
 }

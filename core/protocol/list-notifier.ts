@@ -62,7 +62,8 @@ export class ListNotifier {
     const relisted = (this.#nextList ??= new Promise((resolve) => (this.#onList = resolve)));
     if (!(await this.#notifyIfChanged(notify)) || !this.#clientRelists) return;
     this.#clientRelists = await waitAtMost(LONGEST_HOLD, relisted);
-    if (this.#clientRelists) await sleep(Math.max(Math.min(SETTLE, this.#notifiedAt + LONGEST_HOLD - performance.now()), 0));
+    if (this.#clientRelists)
+      await sleep(Math.max(Math.min(SETTLE, this.#notifiedAt + LONGEST_HOLD - performance.now()), 0));
   }
 
   async #notifyIfChanged(notify: Notify): Promise<boolean> {

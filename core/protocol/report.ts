@@ -18,7 +18,10 @@ export function costOf(conversation: Conversation): Cost {
   const { session } = conversation;
   const instructions = estimateTokens(conversation.instructions() ?? "");
   // Without meta-tools the manifests' own figures serve, and no definition needs to be parsed.
-  const tools = session.metaTools === "none" ? session.listed() : conversation.list().map((tool) => ({ tokens: estimateTokens(tool) }));
+  const tools =
+    session.metaTools === "none"
+      ? session.listed()
+      : conversation.list().map((tool) => ({ tokens: estimateTokens(tool) }));
   return { profile: session.profile.name, listed: tools.length, tokens: sumTokens(tools) + instructions };
 }
 
@@ -31,14 +34,25 @@ export function saving(tokens: number, full: number): number {
 export function warningsOf(conversation: Conversation): string[] {
   const { kernel, profile } = conversation.session;
   const { catalog, policy } = kernel;
-  const broken = catalog.allPacks.filter((pack) => !isPending(pack)).flatMap((pack) => catalog.resolve(pack).problem?.message ?? []);
+  const broken = catalog.allPacks
+    .filter((pack) => !isPending(pack))
+    .flatMap((pack) => catalog.resolve(pack).problem?.message ?? []);
   const selectors = {
     core: policy.core,
     exclude: policy.exclude,
     directOnly: policy.directOnly,
-    [`profile ${profile.name}`]: [...profile.include, ...allowOf(profile), ...profile.exclude].filter((one) => !policy.core.includes(one)),
+    [`profile ${profile.name}`]: [...profile.include, ...allowOf(profile), ...profile.exclude].filter(
+      (one) => !policy.core.includes(one),
+    ),
   };
-  return [...new Set([...conversation.warnings(), ...broken, ...catalog.warnings, ...driftIn(new Reach(catalog, []), selectors)])];
+  return [
+    ...new Set([
+      ...conversation.warnings(),
+      ...broken,
+      ...catalog.warnings,
+      ...driftIn(new Reach(catalog, []), selectors),
+    ]),
+  ];
 }
 
 /** Selectors that match nothing, since hand-kept lists drift. */

@@ -22,23 +22,31 @@ export interface ServerInfo {
 }
 
 /** Binds a conversation to the SDK. The low-level server is used because definitions are data here, not callbacks. */
-export function createServer(conversation: Conversation, info: ServerInfo = { name: "packmux", version: VERSION }): Server {
+export function createServer(
+  conversation: Conversation,
+  info: ServerInfo = { name: "packmux", version: VERSION },
+): Server {
   const { session } = conversation;
   const server = new Server(info, {
     capabilities: { tools: { listChanged: true } },
     instructions: conversation.instructions(),
   });
-  const notifier = new ListNotifier(() => conversation.list(), () => server.sendToolListChanged());
+  const notifier = new ListNotifier(
+    () => conversation.list(),
+    () => server.sendToolListChanged(),
+  );
   session.onChange = () => notifier.touch();
 
   let complete: Promise<void> | undefined;
   server.setRequestHandler("tools/list", async () => {
-    if (session.metaTools === "none" || session.metaTools === "deferred") await (complete ??= conversation.indexed(FIRST_LIST_DEADLINE));
+    if (session.metaTools === "none" || session.metaTools === "deferred")
+      await (complete ??= conversation.indexed(FIRST_LIST_DEADLINE));
     return { tools: notifier.serve() } as ListToolsResult;
   });
 
   server.setRequestHandler("tools/call", async ({ params }, context) => {
-    const call = (): Promise<ToolResult> => conversation.call(params.name, params.arguments, requestOptions(context));
+    const call = (): Promise<ToolResult> =>
+      conversation.call(params.name, params.arguments, requestOptions(context));
     // On the request's own stream, where even a client with no other stream gets it, and before the result.
     const notify = (): Promise<void> => context.mcpReq.notify({ method: "notifications/tools/list_changed" });
     try {
@@ -57,6 +65,8 @@ function requestOptions({ mcpReq }: ServerContext): RequestOptions {
   return {
     signal: mcpReq.signal,
     onProgress: (update) =>
-      void mcpReq.notify({ method: "notifications/progress", params: { ...update, progressToken } }).catch(() => {}),
+      void mcpReq
+        .notify({ method: "notifications/progress", params: { ...update, progressToken } })
+        .catch(() => {}),
   };
 }

@@ -38,11 +38,15 @@ interface Envelope {
   e?: { message: string; code?: ErrorCode; data?: JsonObject };
 }
 
-export function openChannel<Remote extends object, Local extends object>(port: Port, local: Local): Channel<Remote, Local> {
+export function openChannel<Remote extends object, Local extends object>(
+  port: Port,
+  local: Local,
+): Channel<Remote, Local> {
   return createBirpc<Remote, Local>(local, {
     timeout: -1,
     // A send fails only when the other side is gone, and its exit reports that.
-    post: (message: Envelope) => void port.send?.({ ...message, packmux: true, e: toWire(message.e) }, () => {}),
+    post: (message: Envelope) =>
+      void port.send?.({ ...message, packmux: true, e: toWire(message.e) }, () => {}),
     on: (listener) =>
       void port.on("message", (message) => {
         if (message?.packmux) void listener({ ...message, e: fromWire(message.e) });

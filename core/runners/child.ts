@@ -4,17 +4,19 @@ import type { OpenPack } from "../kernel/pack.ts";
 import { explainFailure } from "../system/failure.ts";
 import { trackLoadedFiles } from "../system/loaded-files.ts";
 import { createLog } from "../system/log.ts";
-import { type ChildFunctions, type HostFunctions, openChannel } from "./channel.ts";
+import { type Channel, type ChildFunctions, type HostFunctions, openChannel } from "./channel.ts";
 import { importProgram } from "./inline.ts";
 
 const opening = new AbortController();
 const calls = new Map<number, AbortController>();
 let started: Promise<OpenPack> | undefined;
 
-const host = openChannel<HostFunctions, ChildFunctions>(process, {
+const host: Channel<HostFunctions, ChildFunctions> = openChannel<HostFunctions, ChildFunctions>(process, {
   async describe(entry, cacheDir) {
     const files = new Set([entry]);
-    const outcome = await trackLoadedFiles(files, async () => (await importProgram(entry, { cacheDir })).describe()).then(
+    const outcome = await trackLoadedFiles(files, async () =>
+      (await importProgram(entry, { cacheDir })).describe(),
+    ).then(
       (description) => ({ description }),
       (error: unknown) => ({ error: messageOf(error) }),
     );
@@ -33,7 +35,9 @@ const host = openChannel<HostFunctions, ChildFunctions>(process, {
     const controller = new AbortController();
     calls.set(id, controller);
     try {
-      return await (await started).call(tool, args, {
+      return await (
+        await started
+      ).call(tool, args, {
         signal: controller.signal,
         sessionId: sessionId ?? undefined,
         progress: (update) => void host.progress.asEvent(id, update),

@@ -32,13 +32,30 @@ function describe({ tools, config, ...facts }: PackDefinition): PackDescription 
 function describeTool(name: string, tool: Tool<never, never>): JsonObject & { name: string } {
   if (typeof tool?.run !== "function") throw new Error(`tools.${name}.run: expected a function.`);
   if ("inputSchema" in tool) throw new Error(`tools.${name}.inputSchema: call this key "input".`);
-  const { title, description, input, output, annotations, _meta, keywords, examples, needs, enabledBy } = tool;
+  const { title, description, input, output, annotations, _meta, keywords, examples, needs, enabledBy } =
+    tool;
   const inputSchema = input ? toJsonSchema(input, "input", `tools.${name}.input`) : NO_INPUT;
   const outputSchema = output && toJsonSchema(output, "output", `tools.${name}.output`);
-  return { name, title, description, inputSchema, outputSchema, annotations, _meta, keywords, examples, needs, enabledBy };
+  return {
+    name,
+    title,
+    description,
+    inputSchema,
+    outputSchema,
+    annotations,
+    _meta,
+    keywords,
+    examples,
+    needs,
+    enabledBy,
+  };
 }
 
-async function start(pack: PackDefinition, settings: PackSettings, { log, signal, verify }: StartHooks): Promise<OpenPack> {
+async function start(
+  pack: PackDefinition,
+  settings: PackSettings,
+  { log, signal, verify }: StartHooks,
+): Promise<OpenPack> {
   const description = describe(pack);
   await verify(description);
   const { env, configDir, hostPaths } = settings;
@@ -48,7 +65,8 @@ async function start(pack: PackDefinition, settings: PackSettings, { log, signal
 
   let state: never;
   try {
-    const setUp = async (): Promise<unknown> => pack.setup?.({ config, env, log, signal, onDispose, configDir, hostPaths });
+    const setUp = async (): Promise<unknown> =>
+      pack.setup?.({ config, env, log, signal, onDispose, configDir, hostPaths });
     state = (await untilAborted(signal, setUp())) as never;
   } catch (error) {
     await dispose();
@@ -71,7 +89,8 @@ async function start(pack: PackDefinition, settings: PackSettings, { log, signal
         progress,
         sessionId,
         signal: callSignal,
-        call: async (other, otherArgs = {}) => valueOf(await call(other, JSON.parse(JSON.stringify(otherArgs)))),
+        call: async (other, otherArgs = {}) =>
+          valueOf(await call(other, JSON.parse(JSON.stringify(otherArgs)))),
       };
 
       let returned: unknown;
@@ -86,15 +105,22 @@ async function start(pack: PackDefinition, settings: PackSettings, { log, signal
   };
 }
 
-async function parsePackConfig({ config: schema }: PackDefinition, { config, configName }: PackSettings): Promise<unknown> {
-  const refuse = (problems: string): Error => new Error(`its "config" in ${configName} is wrong. ${problems}`);
+async function parsePackConfig(
+  { config: schema }: PackDefinition,
+  { config, configName }: PackSettings,
+): Promise<unknown> {
+  const refuse = (problems: string): Error =>
+    new Error(`its "config" in ${configName} is wrong. ${problems}`);
   if (isStandard(schema)) return parseWith(schema, config, refuse);
   const problems = schema && schemaProblems(schema, config);
   if (problems) throw refuse(problems);
   return config;
 }
 
-function createDisposers(log: Log): { onDispose: (disposer: () => unknown) => void; dispose: () => Promise<void> } {
+function createDisposers(log: Log): {
+  onDispose: (disposer: () => unknown) => void;
+  dispose: () => Promise<void>;
+} {
   const disposers: (() => unknown)[] = [];
   let disposed = false;
   const dispose = async (): Promise<void> => {

@@ -29,12 +29,19 @@ const toolDescription = z.looseObject({
   enabledBy: z.string().optional(),
 });
 
-export const version = z.string().refine((text) => validVersion(text) !== null, 'expected a version such as "1.0.0"');
-export const range = z.string().refine((text) => validRange(text) !== null, 'expected a semver range such as "^1"');
+export const version = z
+  .string()
+  .refine((text) => validVersion(text) !== null, 'expected a version such as "1.0.0"');
+export const range = z
+  .string()
+  .refine((text) => validRange(text) !== null, 'expected a semver range such as "^1"');
 
 /** What a pack's code says of itself, as data. */
 export const packDescription = z.object({
-  name: z.string().regex(/^[a-z0-9_-]+$/, "use lower-case letters, digits, - and _").optional(),
+  name: z
+    .string()
+    .regex(/^[a-z0-9_-]+$/, "use lower-case letters, digits, - and _")
+    .optional(),
   version: version.optional(),
   description: z.string().optional(),
   instructions: z.string().optional(),
@@ -53,5 +60,7 @@ export function parseDescription(described: { tools: readonly { name: string }[]
   // The author knows a tool by its name, not by its place.
   const byName = (step: PropertyKey, depth: number, [top]: PropertyKey[]): PropertyKey =>
     top === "tools" && depth === 1 ? (described.tools[Number(step)]?.name ?? step) : step;
-  throw new Error(describeIssues(parsed.error.issues.map((issue) => ({ ...issue, path: issue.path.map(byName) }))));
+  throw new Error(
+    describeIssues(parsed.error.issues.map((issue) => ({ ...issue, path: issue.path.map(byName) }))),
+  );
 }

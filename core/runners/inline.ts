@@ -20,6 +20,7 @@ export async function importProgram(entry: string, options: ImportOptions): Prom
 }
 
 export async function programOf(exported: unknown): Promise<Program> {
-  if (isObject(exported) && exported.packmux === "pack") return definedPack(exported as unknown as PackDefinition);
+  if (isObject(exported) && exported.packmux === "pack")
+    return definedPack(exported as unknown as PackDefinition);
   throw new Error("its default export is not a pack. Write `export default definePack({ ... })`.");
 }

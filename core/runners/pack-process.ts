@@ -31,5 +31,9 @@ export function startPackProcess(env: Env, log: Log, functions: Partial<HostFunc
     const output = /\d+: 0x[0-9a-f]+ /.test(tail()) ? "It crashed, most likely out of memory." : tail();
     remote.$close(new Error(`The pack's process ${cause}.${output && `\n${output}`}`));
   });
-  return { remote, stop, isAlive: () => child.connected && child.exitCode === null && child.signalCode === null };
+  return {
+    remote,
+    stop,
+    isAlive: () => child.connected && child.exitCode === null && child.signalCode === null,
+  };
 }

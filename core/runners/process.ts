@@ -18,7 +18,10 @@ export interface ProcessLaunch {
 }
 
 /** Runs a pack in a child process. When that dies its running calls fail, and the next call starts another. */
-export async function startInProcess(launch: ProcessLaunch, { log, signal, verify }: StartHooks): Promise<OpenPack> {
+export async function startInProcess(
+  launch: ProcessLaunch,
+  { log, signal, verify }: StartHooks,
+): Promise<OpenPack> {
   const invocations = new Map<number, Invocation>();
   const closed = new AbortController();
   let lastId = 0;
@@ -28,7 +31,8 @@ export async function startInProcess(launch: ProcessLaunch, { log, signal, verif
       verify,
       log: (level, message) => log[level](message),
       progress: (id, update) => invocations.get(id)?.progress(update),
-      call: (id, tool, args) => invocations.get(id)?.call(tool, args) ?? Promise.reject(fault("CALL_CANCELLED")),
+      call: (id, tool, args) =>
+        invocations.get(id)?.call(tool, args) ?? Promise.reject(fault("CALL_CANCELLED")),
     });
     try {
       await untilAborted(until, child.remote.start(launch.entry, launch.cacheDir, launch.settings));
@@ -55,7 +59,9 @@ export async function startInProcess(launch: ProcessLaunch, { log, signal, verif
   }
 
   function cancel(child: PackProcess, id: number): void {
-    const checked = waitAtMost(STUCK_AFTER, child.remote.cancel(id)).then((answered) => (answered ? undefined : child.stop()));
+    const checked = waitAtMost(STUCK_AFTER, child.remote.cancel(id)).then((answered) =>
+      answered ? undefined : child.stop(),
+    );
     latest = Promise.all([latest, checked]).then(([current]) => current);
   }
 

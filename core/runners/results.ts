@@ -30,7 +30,11 @@ export function textOf(result: ToolResult): string {
 }
 
 /** What `run` returned, as a result of pure JSON. */
-export async function toResult(tool: string, returned: unknown, output: Schema | undefined): Promise<ToolResult> {
+export async function toResult(
+  tool: string,
+  returned: unknown,
+  output: Schema | undefined,
+): Promise<ToolResult> {
   const refuse = (problem: string): Error => fault("RESULT_INVALID", tool, problem);
   const stringify = (value: unknown): string => {
     try {

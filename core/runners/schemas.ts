@@ -15,7 +15,8 @@ function isPlainData(schema: object): boolean {
 
 /** A plain JSON Schema stays as its author wrote it. `field` names the schema in errors. */
 export function toJsonSchema(schema: Schema, side: "input" | "output", field: string): JsonObject {
-  if (!isObject(schema) && typeof schema !== "function") throw new Error(`${field}: expected a zod or JSON schema.`);
+  if (!isObject(schema) && typeof schema !== "function")
+    throw new Error(`${field}: expected a zod or JSON schema.`);
   if (!isStandard(schema)) {
     if (Object.values(schema).some((member) => isObject(member) && "~standard" in member)) {
       throw new Error(`${field}: wrap these fields in z.object({ ... }).`);
@@ -23,7 +24,10 @@ export function toJsonSchema(schema: Schema, side: "input" | "output", field: st
     return schema;
   }
   const converter = schema["~standard"].jsonSchema;
-  if (!converter) throw new Error(`${field}: this validator gives no JSON Schema. Use zod 4.2 or later, or plain JSON Schema.`);
+  if (!converter)
+    throw new Error(
+      `${field}: this validator gives no JSON Schema. Use zod 4.2 or later, or plain JSON Schema.`,
+    );
   try {
     const { $schema: _default, ...converted } = converter[side]({ target: "draft-2020-12" });
     return JSON.parse(JSON.stringify(converted, dropIntegerBounds)) as JsonObject;
@@ -34,7 +38,10 @@ export function toJsonSchema(schema: Schema, side: "input" | "output", field: st
 
 /** zod gives every integer these bounds. They cost 20 tokens and tell a model nothing. */
 function dropIntegerBounds(key: string, value: unknown): unknown {
-  const isFiller = key === "minimum" ? value === Number.MIN_SAFE_INTEGER : key === "maximum" && value === Number.MAX_SAFE_INTEGER;
+  const isFiller =
+    key === "minimum"
+      ? value === Number.MIN_SAFE_INTEGER
+      : key === "maximum" && value === Number.MAX_SAFE_INTEGER;
   return isFiller ? undefined : value;
 }
 

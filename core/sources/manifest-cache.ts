@@ -55,7 +55,8 @@ export class ManifestCache<Note> {
       const { writePrivate } = await import("../system/write-file.ts");
       await writePrivate(this.#fileOf(key), sealOf(body) + body);
     } catch (error) {
-      if (!this.#hasWarned) this.#log.warn(`The cache cannot be written, so each start indexes again: ${messageOf(error)}`);
+      if (!this.#hasWarned)
+        this.#log.warn(`The cache cannot be written, so each start indexes again: ${messageOf(error)}`);
       this.#hasWarned = true;
     }
   }

@@ -8,7 +8,11 @@ const LINES_PER_SECOND = 100;
 const LONGEST_PENDING = 64 * 1024;
 
 /** Drains a child's output into a log, and returns the function that gives its last lines. */
-export function drainOutput(streams: readonly (Readable | null)[], redact: Redact, log: (line: string) => void): () => string {
+export function drainOutput(
+  streams: readonly (Readable | null)[],
+  redact: Redact,
+  log: (line: string) => void,
+): () => string {
   const tail: string[] = [];
   let second = 0;
   let logged = 0;
@@ -29,11 +33,14 @@ export function drainOutput(streams: readonly (Readable | null)[], redact: Redac
       take(pending);
       pending = "";
     };
-    stream?.setEncoding("utf8").on("end", flush).on("data", (chunk: string) => {
-      const lines = (pending + chunk).split("\n");
-      pending = (lines.pop() ?? "").slice(0, LONGEST_PENDING);
-      lines.forEach(take);
-    });
+    stream
+      ?.setEncoding("utf8")
+      .on("end", flush)
+      .on("data", (chunk: string) => {
+        const lines = (pending + chunk).split("\n");
+        pending = (lines.pop() ?? "").slice(0, LONGEST_PENDING);
+        lines.forEach(take);
+      });
     return () => redact(pending).trimEnd().slice(0, LONGEST_LINE);
   });
   return () => [...tail, ...unfinished.map((line) => line())].filter(Boolean).join("\n");

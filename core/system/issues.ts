@@ -9,7 +9,8 @@ export function describeIssues(issues: readonly SchemaIssue[], root = ""): strin
     .map(({ path = [], message }) => {
       const keys = path.map((step) => (typeof step === "object" ? step.key : step));
       const field = keys.reduce<string>(
-        (parent, key) => (typeof key === "number" ? `${parent}[${key}]` : `${parent}${parent && "."}${String(key)}`),
+        (parent, key) =>
+          typeof key === "number" ? `${parent}[${key}]` : `${parent}${parent && "."}${String(key)}`,
         root,
       );
       return field ? `${field}: ${message}` : message;

@@ -7,6 +7,8 @@ export function parseJsonc(text: string): unknown {
   const [first] = errors;
   if (!first) return value;
   const lines = text.slice(0, first.offset).split("\n");
-  const problem = printParseErrorCode(first.error).replaceAll(/\B[A-Z]/g, " $&").toLowerCase();
+  const problem = printParseErrorCode(first.error)
+    .replaceAll(/\B[A-Z]/g, " $&")
+    .toLowerCase();
   throw new Error(`line ${lines.length}, column ${(lines.at(-1)?.length ?? 0) + 1}: ${problem}`);
 }

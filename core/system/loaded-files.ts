@@ -45,4 +45,3 @@ export function stampedInPlaceOf(file: string): string {
   const steps = file.slice(start).split(sep);
   return join(file.slice(0, start), ...steps.slice(0, steps[0]?.startsWith("@") ? 2 : 1), "package.json");
 }
-

@@ -24,14 +24,17 @@ export function spawnTree(command: string, args: readonly string[], options: Spa
   const child = spawn(command, args, { ...options, detached: !IS_WINDOWS, windowsHide: true });
   const exited = new Promise<string>((resolve) => {
     child.on("error", (error) => resolve(`could not start (${error.message})`));
-    child.once("exit", (code, signal) => resolve(signal ? `was ended by ${signal}` : `exited with code ${code}`));
+    child.once("exit", (code, signal) =>
+      resolve(signal ? `was ended by ${signal}` : `exited with code ${code}`),
+    );
   });
   const { pid } = child;
   if (pid === undefined) return { child, exited, stop: async () => {} };
 
   const dismissWatchdog = IS_WINDOWS ? undefined : startWatchdog(pid);
   let ending: Promise<void> | undefined;
-  const end = (): Promise<void> => (ending ??= (IS_WINDOWS ? endTree(child) : endGroup(pid)).then(dismissWatchdog));
+  const end = (): Promise<void> =>
+    (ending ??= (IS_WINDOWS ? endTree(child) : endGroup(pid)).then(dismissWatchdog));
   void exited.then(end);
   return {
     child,
@@ -76,7 +79,10 @@ function signalGroup(group: number, signal: NodeJS.Signals | 0): boolean {
 function endTree({ pid, exitCode }: ChildProcess): Promise<void> {
   if (exitCode !== null) return Promise.resolve();
   return new Promise((resolve) => {
-    const taskkill = spawn("taskkill", ["/pid", String(pid), "/t", "/f"], { stdio: "ignore", windowsHide: true });
+    const taskkill = spawn("taskkill", ["/pid", String(pid), "/t", "/f"], {
+      stdio: "ignore",
+      windowsHide: true,
+    });
     taskkill.on("error", () => resolve()).on("exit", () => resolve());
   });
 }

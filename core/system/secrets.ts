@@ -18,6 +18,8 @@ export function secretsIn(env: Env): string[] {
 }
 
 export function redactor(secrets: readonly string[]): Redact {
-  const longestFirst = secrets.filter(({ length }) => length >= SHORTEST_SECRET).sort((a, b) => b.length - a.length);
+  const longestFirst = secrets
+    .filter(({ length }) => length >= SHORTEST_SECRET)
+    .sort((a, b) => b.length - a.length);
   return (text) => longestFirst.reduce((rest, secret) => rest.replaceAll(secret, "[redacted]"), text);
 }

@@ -15,6 +15,10 @@ export function reserveStdout(): Writable {
   real.on("error", () => {});
   real.write = process.stderr.write.bind(process.stderr);
   // Loggers that write to `process.stdout.fd` are sent to stderr too.
-  Object.defineProperty(process, "stdout", { configurable: true, enumerable: true, get: () => process.stderr });
+  Object.defineProperty(process, "stdout", {
+    configurable: true,
+    enumerable: true,
+    get: () => process.stderr,
+  });
   return (reserved = ours);
 }

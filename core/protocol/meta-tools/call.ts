@@ -23,12 +23,20 @@ export const callExtendedTool = callThrough("tool_name", "through", {
 });
 
 /** A meta-tool that runs the tool named under `key`, and passes its result on unchanged. */
-function callThrough(key: string, route: "through" | "readonly", definition: Omit<ToolDefinition, "inputSchema">): MetaTool {
+function callThrough(
+  key: string,
+  route: "through" | "readonly",
+  definition: Omit<ToolDefinition, "inputSchema">,
+): MetaTool {
   return {
     definition: { ...definition, inputSchema: objectOf({ [key]: TEXT, arguments: OPEN_OBJECT }, [key]) },
     // The inner arguments are checked against their own tool's schema, so that an error gives that one.
     // Models also put them beside the name, where dropping them would run the tool with its defaults.
-    respell: ({ [key]: name, arguments: inner, ...beside }) => ({ ...(name !== undefined && { [key]: name }), inner: inner ?? beside }),
-    run: ({ session }, args: JsonObject, options) => session.call(String(args[key]).trim(), args.inner, { ...options, route }),
+    respell: ({ [key]: name, arguments: inner, ...beside }) => ({
+      ...(name !== undefined && { [key]: name }),
+      inner: inner ?? beside,
+    }),
+    run: ({ session }, args: JsonObject, options) =>
+      session.call(String(args[key]).trim(), args.inner, { ...options, route }),
   };
 }

@@ -9,7 +9,8 @@ const NARROWED_BUDGET = { whole: 4_000, short: Infinity };
 export const listExtendedTools: MetaTool = {
   definition: {
     name: "list_extended_tools",
-    description: "List the further tools that call_extended_tool runs. With a query or category, also their schemas.",
+    description:
+      "List the further tools that call_extended_tool runs. With a query or category, also their schemas.",
     inputSchema: objectOf({ query: TEXT, category: TEXT }),
     annotations: HARMLESS,
   },
@@ -23,7 +24,11 @@ export const listExtendedTools: MetaTool = {
     const tools = ranked.tools.filter((tool) => !listed.has(tool)).slice(0, query ? HITS : undefined);
 
     const byCategory = new Map<string, string[]>();
-    for (const { pack: { name: category }, name } of tools) byCategory.set(category, [...(byCategory.get(category) ?? []), name]);
+    for (const {
+      pack: { name: category },
+      name,
+    } of tools)
+      byCategory.set(category, [...(byCategory.get(category) ?? []), name]);
     const entries = query || pack ? entriesWithin(tools, NARROWED_BUDGET).tools : tools.map(shortEntry);
     return jsonResult({
       total: tools.length,

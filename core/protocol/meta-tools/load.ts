@@ -70,10 +70,14 @@ export const unloadTools: MetaTool = {
   },
 };
 
-export async function load(context: MetaContext, { names = [], profile: given }: LoadArguments): Promise<LoadAnswer> {
+export async function load(
+  context: MetaContext,
+  { names = [], profile: given }: LoadArguments,
+): Promise<LoadAnswer> {
   const { session } = context;
   const profile = splitList(given).join(",") || undefined;
-  if (names.length === 0 && !profile) throw fault("ARGUMENTS_INVALID", "load_tools", 'give "names" or "profile".');
+  if (names.length === 0 && !profile)
+    throw fault("ARGUMENTS_INVALID", "load_tools", 'give "names" or "profile".');
   checkCount("load_tools", names);
 
   const switched = profile ? await session.switchTo(profile) : [];
@@ -86,7 +90,12 @@ export async function load(context: MetaContext, { names = [], profile: given }:
     opened: opened.length > 0 ? opened : undefined,
     instructions: context.newInstructions(tools),
     failed: recordOf([...loaded.failed, ...unmatched(session, names)]),
-    usage: tools.length === 0 ? undefined : session.fixed ? "Run them with call_tool." : "Call them directly if listed, else with call_tool.",
+    usage:
+      tools.length === 0
+        ? undefined
+        : session.fixed
+          ? "Run them with call_tool."
+          : "Call them directly if listed, else with call_tool.",
   };
 }
 
@@ -94,7 +103,10 @@ export async function unload(session: Session, names: readonly string[]): Promis
   checkCount("unload_tools", names);
   const unlisted = await session.unload(names);
   const listed = new Set(session.listed());
-  const kept = session.reach.select(names).filter(session.isCore()).filter((tool) => listed.has(tool));
+  const kept = session.reach
+    .select(names)
+    .filter(session.isCore())
+    .filter((tool) => listed.has(tool));
   return {
     unlisted: unlisted.slice(0, MAX_UNLISTED_NAMES).map((tool) => tool.name),
     more: Math.max(unlisted.length - MAX_UNLISTED_NAMES, 0) || undefined,
@@ -105,17 +117,23 @@ export async function unload(session: Session, names: readonly string[]): Promis
 }
 
 function checkCount(tool: string, names: readonly string[]): void {
-  if (names.length > MAX_SELECTORS) throw fault("ARGUMENTS_INVALID", tool, `names: at most ${MAX_SELECTORS}; use packs or globs.`);
+  if (names.length > MAX_SELECTORS)
+    throw fault("ARGUMENTS_INVALID", tool, `names: at most ${MAX_SELECTORS}; use packs or globs.`);
 }
 
 /** "git, files" means the two. A list sent as JSON text is left to argument fitting. */
 function namesAsList(args: JsonObject): JsonObject {
   const { names } = args;
-  return typeof names === "string" && !names.trim().startsWith("[") ? { ...args, names: splitList(names) } : args;
+  return typeof names === "string" && !names.trim().startsWith("[")
+    ? { ...args, names: splitList(names) }
+    : args;
 }
 
 function unmatched({ reach }: Session, names: readonly string[]): [string, string][] {
-  return [...reach.unmatched(names)].map(([name, near]) => [name, `No such pack or tool.${didYouMean(near)}`]);
+  return [...reach.unmatched(names)].map(([name, near]) => [
+    name,
+    `No such pack or tool.${didYouMean(near)}`,
+  ]);
 }
 
 function dependenciesOf({ reach }: Session, tools: readonly Tool[]): string[] {

@@ -47,7 +47,8 @@ export const searchTools: MetaTool = {
     annotations: HARMLESS,
   },
   changesList: true,
-  describe: ({ reach }) => `Find hidden tools by need or name; no query browses. Packs: ${packNames(reach) || "none"}`,
+  describe: ({ reach }) =>
+    `Find hidden tools by need or name; no query browses. Packs: ${packNames(reach) || "none"}`,
   respell: ({ category, serverFilter, ...args }) => {
     const pack = args.pack ?? category ?? serverFilter;
     return pack === undefined ? args : { ...args, pack };
@@ -62,14 +63,20 @@ export async function search(context: MetaContext, args: SearchArguments): Promi
   const pack = packFilter(reach, args.pack);
   const query = args.query?.trim() ?? "";
   const unsearched = (pack ? [pack] : reach.packs).filter(({ problem }) => problem);
-  const notSearched = unsearched.length > 0 ? unsearched.slice(0, 20).map((one) => `${one.name} (${stateWord(reach, one)})`) : undefined;
+  const notSearched =
+    unsearched.length > 0
+      ? unsearched.slice(0, 20).map((one) => `${one.name} (${stateWord(reach, one)})`)
+      : undefined;
   if (!query && !pack) return { tools: [], mode: "keyword", ...packEntries(reach) };
 
   const limit = args.limit && args.limit > 0 ? args.limit : query ? DEFAULT_LIMIT : Infinity;
   const { tools, mode } = await rank(context, query, pack, limit);
   if (tools.length === 0) {
     const everything = session.metaTools === "lazy" ? ', or list everything with load_tools names ["*"]' : "";
-    const note = pack?.problem && !isPending(pack) ? pack.problem.message : `No tool fits. Try other words, browse a pack${everything}.`;
+    const note =
+      pack?.problem && !isPending(pack)
+        ? pack.problem.message
+        : `No tool fits. Try other words, browse a pack${everything}.`;
     return { tools: [], mode, ...packEntries(reach), note, notSearched };
   }
 
@@ -90,7 +97,12 @@ export async function rank(
   if (!query) return { tools: (pack ? reach.toolsOf(pack) : reach.tools).slice(0, limit), mode: "keyword" };
   const accept = (tool: Tool): boolean => (!pack || tool.pack === pack) && reach.has(tool);
   const { tools } = reach.catalog;
-  return searcher.search({ query: query.slice(0, MAX_QUERY), tools, accept, limit: Math.min(limit, tools.length) });
+  return searcher.search({
+    query: query.slice(0, MAX_QUERY),
+    tools,
+    accept,
+    limit: Math.min(limit, tools.length),
+  });
 }
 
 /** `all` and `*` mean no filter, unless a pack has that name. */
@@ -101,7 +113,11 @@ export function packFilter(reach: Reach, given = ""): Pack | undefined {
 }
 
 function packEntries(reach: Reach): Pick<SearchAnswer, "packs" | "more"> {
-  const short = reach.packs.map((pack) => ({ name: pack.name, tools: reach.toolsOf(pack).length, state: stateWord(reach, pack) }));
+  const short = reach.packs.map((pack) => ({
+    name: pack.name,
+    tools: reach.toolsOf(pack).length,
+    state: stateWord(reach, pack),
+  }));
   const described = short.map((entry, index) => {
     const description = clip(oneLine(reach.packs[index]?.manifest.description ?? ""), 160);
     return { ...entry, description: description || undefined };

@@ -11,12 +11,18 @@ import { readPackFolder } from "./pack-folder.ts";
 /** The manifest of the pack in a folder, from importing it in a child process. Its `setup` does not run. */
 export async function buildPackFile(folder: string, options: IndexOptions): Promise<PackFile> {
   try {
-    if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) throw new Error(`${folder} is not a folder.`);
+    if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory())
+      throw new Error(`${folder} is not a folder.`);
     const dir = realpathSync.native(folder);
     const found = readPackFolder(dir);
     const { description, files } = await describeInChild(found.entry, options);
     const own = files.filter((file) => file === found.entry || isOwnFile(file));
-    const packFile = createPackFile(dir, found, description, [...new Set([...own, join(dir, "package.json")])].filter(existsSync));
+    const packFile = createPackFile(
+      dir,
+      found,
+      description,
+      [...new Set([...own, join(dir, "package.json")])].filter(existsSync),
+    );
     if (RESERVED_NAMES.includes(packFile.name)) throw new Error(`the name "${packFile.name}" is reserved.`);
     return packFile;
   } catch (error) {

@@ -32,7 +32,10 @@ export function enabledPart(manifest: Manifest, config: JsonObject = {}): Manife
     const property = isObject(properties) ? properties[key] : undefined;
     return (config[key] ?? (isObject(property) && property.default)) === true;
   };
-  return { ...manifest, tools: manifest.tools.filter(({ enabledBy }) => enabledBy === undefined || isOn(enabledBy)) };
+  return {
+    ...manifest,
+    tools: manifest.tools.filter(({ enabledBy }) => enabledBy === undefined || isOn(enabledBy)),
+  };
 }
 
 /** The first tool in which two manifests differ. Schemas count by their fields, which outlast a change of zod. */
@@ -40,7 +43,9 @@ export function differingTool(a: Manifest, b: Manifest): string | undefined {
   const outline = (manifest: Manifest, name: string): string | undefined => {
     const tool = manifest.details().get(name)?.definition;
     const { properties, required } = tool?.inputSchema ?? {};
-    return JSON.stringify(tool && [tool.description, tool.annotations, Object.keys(properties ?? {}), required]);
+    return JSON.stringify(
+      tool && [tool.description, tool.annotations, Object.keys(properties ?? {}), required],
+    );
   };
   return [...a.details().keys(), ...b.details().keys()].find((name) => outline(a, name) !== outline(b, name));
 }

@@ -40,7 +40,9 @@ export async function indexPack({ kind, path }: Location, options: IndexOptions)
   const since = Date.now();
   const folder = readPackFolder(path);
   const { description, files } =
-    kind === "local" ? (readIfFresh(folder) ?? (await describeInChild(folder.entry, options))) : readPublished(path, folder);
+    kind === "local"
+      ? (readIfFresh(folder) ?? (await describeInChild(folder.entry, options)))
+      : readPublished(path, folder);
   const stamped = [...markerFiles(path), ...files.map(stampedInPlaceOf)];
   return {
     manifest: manifestFrom({ ...folder.defaults, ...description }),
@@ -50,12 +52,17 @@ export async function indexPack({ kind, path }: Location, options: IndexOptions)
 
 type Found = Extract<Described, { description: unknown }>;
 
-export function describeInChild(entry: string, { cacheDir, env, log, timeout, signal }: IndexOptions): Promise<Found> {
+export function describeInChild(
+  entry: string,
+  { cacheDir, env, log, timeout, signal }: IndexOptions,
+): Promise<Found> {
   return whenCoreIsFree(async () => {
     signal?.throwIfAborted();
     const child = startPackProcess(env, { ...log, info: log.debug }, {});
     const expired = (): Error => new Error(`importing ${entry} did not finish within ${timeout} ms.`);
-    const described = await withTimeLimit({ ms: timeout, signal, expired }, () => child.remote.describe(entry, cacheDir))
+    const described = await withTimeLimit({ ms: timeout, signal, expired }, () =>
+      child.remote.describe(entry, cacheDir),
+    )
       .catch((error: unknown) => ({ error: messageOf(error), files: [entry] }))
       .finally(child.stop);
     if ("error" in described) throw new IndexFailure(described.error, described.files);
@@ -66,7 +73,9 @@ export function describeInChild(entry: string, { cacheDir, env, log, timeout, si
 /** An installed pack is never run to learn about it. */
 function readPublished(dir: string, folder: PackFolder): Found {
   if (!existsSync(join(dir, MANIFEST_FILE))) {
-    throw new Error(`it is not a packmux pack: it has no ${MANIFEST_FILE}. Its author makes one with "packmux build".`);
+    throw new Error(
+      `it is not a packmux pack: it has no ${MANIFEST_FILE}. Its author makes one with "packmux build".`,
+    );
   }
   if (!isInside(dir, folder.entry)) throw new Error(`its entry ${folder.entry} lies outside the package.`);
   return { description: readPackFile(dir), files: [folder.entry] };

@@ -23,7 +23,11 @@ export interface Location {
 }
 
 export function isPath(from: string): boolean {
-  return /^(\.|~[\\/])/.test(from) || isAbsolute(from) || (!from.startsWith(FIRST_PARTY) && !PACKAGE_NAME.test(from));
+  return (
+    /^(\.|~[\\/])/.test(from) ||
+    isAbsolute(from) ||
+    (!from.startsWith(FIRST_PARTY) && !PACKAGE_NAME.test(from))
+  );
 }
 
 export function isGlob(from: string): boolean {
@@ -31,22 +35,35 @@ export function isGlob(from: string): boolean {
 }
 
 export function resolvePath(root: string, path: string): string {
-  return resolve(root, path.replaceAll("\\", "/").replace(/^~(?=\/)/, () => homedir()));
+  return resolve(
+    root,
+    path.replaceAll("\\", "/").replace(/^~(?=\/)/, () => homedir()),
+  );
 }
 
 /** One pack: a path, `packmux:<name>`, or an npm package as seen from `root`. */
 export function locate(from: string, root: string): Location {
-  if (from.toLowerCase().startsWith(FIRST_PARTY)) return locateFirstParty(from.slice(FIRST_PARTY.length).trim().toLowerCase());
+  if (from.toLowerCase().startsWith(FIRST_PARTY))
+    return locateFirstParty(from.slice(FIRST_PARTY.length).trim().toLowerCase());
   if (isPath(from)) {
     const path = resolvePath(root, from);
     if (existsSync(path)) return { kind: "local", path: realpathSync.native(path) };
     return { kind: "local", path, missing: `${path} does not exist.` };
   }
   const searched = createRequire(join(root, "index.js")).resolve.paths(`${from}/package.json`) ?? [];
-  const found = searched.map((modules) => join(modules, from)).find((dir) => existsSync(join(dir, "package.json")));
+  const found = searched
+    .map((modules) => join(modules, from))
+    .find((dir) => existsSync(join(dir, "package.json")));
   if (found) return { kind: "npm", origin: from, path: realpathSync.native(found) };
-  const advice = existsSync(join(root, from)) ? `For the local one, write "./${from}".` : "Install it, or check the name.";
-  return { kind: "npm", origin: from, path: join(root, "node_modules", from), missing: `the npm package "${from}" is not installed. ${advice}` };
+  const advice = existsSync(join(root, from))
+    ? `For the local one, write "./${from}".`
+    : "Install it, or check the name.";
+  return {
+    kind: "npm",
+    origin: from,
+    path: join(root, "node_modules", from),
+    missing: `the npm package "${from}" is not installed. ${advice}`,
+  };
 }
 
 /** The folders and code files that a glob matches, in a fixed order. */
@@ -58,7 +75,11 @@ export async function locateAll(pattern: string, root: string): Promise<Location
   // The last step is matched here, since glob libraries pass over the symlinked folders that `npm link` makes.
   const isWanted = nameMatcher(last);
   return parents
-    .flatMap((dir) => readdirSync(dir).filter((name) => isWanted(name) && !NOT_A_PACK.test(name)).map((name) => join(dir, name)))
+    .flatMap((dir) =>
+      readdirSync(dir)
+        .filter((name) => isWanted(name) && !NOT_A_PACK.test(name))
+        .map((name) => join(dir, name)),
+    )
     .filter((path) => CODE_FILE.test(path) || statSync(path, { throwIfNoEntry: false })?.isDirectory())
     .sort()
     .map((path) => locate(path, root));
@@ -66,7 +87,13 @@ export async function locateAll(pattern: string, root: string): Promise<Location
 
 async function foldersMatching(pattern: string, cwd: string): Promise<string[]> {
   const { glob } = await import("tinyglobby");
-  const options = { cwd, absolute: true, onlyDirectories: true, expandDirectories: false, ignore: ["**/node_modules/**"] };
+  const options = {
+    cwd,
+    absolute: true,
+    onlyDirectories: true,
+    expandDirectories: false,
+    ignore: ["**/node_modules/**"],
+  };
   return [...(pattern === "**" && existsSync(cwd) ? [cwd] : []), ...(await glob(pattern, options))];
 }
 
@@ -77,15 +104,24 @@ export function globBase(pattern: string, root: string): string {
 
 /** What to call a pack whose manifest is not known. */
 export function guessName(path: string): string {
-  return packNameFrom(basename(/^index\./.test(basename(path)) ? dirname(path) : path).replace(CODE_FILE, ""));
+  return packNameFrom(
+    basename(/^index\./.test(basename(path)) ? dirname(path) : path).replace(CODE_FILE, ""),
+  );
 }
 
 export function packNameFrom(text: string): string {
-  return text.replace(/^@[^/]+\//, "").toLowerCase().replaceAll(/[^a-z0-9_-]+/g, "-");
+  return text
+    .replace(/^@[^/]+\//, "")
+    .toLowerCase()
+    .replaceAll(/[^a-z0-9_-]+/g, "-");
 }
 
 function locateFirstParty(name: string): Location {
-  const location = { kind: "first-party", origin: FIRST_PARTY + name, path: distPath("packs", name) } as const;
+  const location = {
+    kind: "first-party",
+    origin: FIRST_PARTY + name,
+    path: distPath("packs", name),
+  } as const;
   const names = readdirSync(distPath("packs"));
   if (names.includes(name)) return location;
   const advice = didYouMean(nearest(name, names, 1)) || ` They are ${names.join(", ")}.`;

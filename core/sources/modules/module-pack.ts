@@ -41,7 +41,9 @@ export class ModulePack {
     this.#context = context;
     const cached = location.missing ? undefined : context.cache.read(this.#cacheKey);
     this.pack =
-      cached && stampsHold(cached.note.stamps) ? this.#usable(cached) : this.#unusable(fault("PACK_PENDING", this.#guessedName));
+      cached && stampsHold(cached.note.stamps)
+        ? this.#usable(cached)
+        : this.#unusable(fault("PACK_PENDING", this.#guessedName));
   }
 
   /** Gets the manifest afresh and reports the outcome as a change. Callers at the same time share one attempt. */
@@ -73,7 +75,13 @@ export class ModulePack {
       const { indexPack } = await import("./indexer.ts");
       const timeout = this.#options.timeout ?? Math.min(setup.settings.timeout, LONGEST_IMPORT);
       const env = this.#options.isolation === "process" ? baseEnv(setup.env) : process.env;
-      const indexed = await indexPack(this.location, { cacheDir, env, timeout, signal, log: this.#logFor(this.#guessedName, {}) });
+      const indexed = await indexPack(this.location, {
+        cacheDir,
+        env,
+        timeout,
+        signal,
+        log: this.#logFor(this.#guessedName, {}),
+      });
       await cache.write(this.#cacheKey, indexed);
       return this.#usable(indexed);
     } catch (error) {
@@ -101,7 +109,9 @@ export class ModulePack {
     this.#files = Object.keys(note.stamps);
     const { name = manifest.name, config, prefix, timeout, hidden, isolation } = this.#options;
     if (RESERVED_NAMES.includes(name)) {
-      return this.#unusable(fault("PACK_INVALID", name, 'its name is reserved. Give it another "name" in the config.'));
+      return this.#unusable(
+        fault("PACK_INVALID", name, 'its name is reserved. Give it another "name" in the config.'),
+      );
     }
     return {
       name,
@@ -121,8 +131,18 @@ export class ModulePack {
     const { config = {}, isolation = this.location.kind === "npm" ? "process" : "inline" } = this.#options;
     const { entry, stamps } = indexed.note;
     const env = this.#declaredEnv(indexed);
-    const settings = { config, env, configName: setup.file ?? "the config", configDir: setup.root, hostPaths: hostPaths() };
-    const hooks = { signal, log: this.#logFor(name, env), verify: (found: PackDescription) => this.#verify(indexed, found) };
+    const settings = {
+      config,
+      env,
+      configName: setup.file ?? "the config",
+      configDir: setup.root,
+      hostPaths: hostPaths(),
+    };
+    const hooks = {
+      signal,
+      log: this.#logFor(name, env),
+      verify: (found: PackDescription) => this.#verify(indexed, found),
+    };
 
     if (isolation === "process") {
       const { startInProcess } = await import("../../runners/process.ts");
@@ -139,7 +159,10 @@ export class ModulePack {
     const actual = manifestFrom({ ...manifest, tools: found.tools });
     if (this.location.kind !== "local") {
       const tool = differingTool(manifest, actual);
-      if (tool) throw new Error(`its code differs from its mcp-pack.json in "${tool}". Its author must run "packmux build".`);
+      if (tool)
+        throw new Error(
+          `its code differs from its mcp-pack.json in "${tool}". Its author must run "packmux build".`,
+        );
     } else if (digest([...actual.details()]) !== digest([...manifest.details()])) {
       this.pack = { ...this.pack, manifest: enabledPart(actual, this.#options.config) };
       this.#context.onChange();

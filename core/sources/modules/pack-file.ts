@@ -24,11 +24,26 @@ const packFile = packDescription.required({ name: true }).extend({
 /** `mcp-pack.json`. */
 export type PackFile = z.output<typeof packFile>;
 
-export function createPackFile(dir: string, { defaults }: PackFolder, description: PackDescription, files: readonly string[]): PackFile {
-  const hashes = files.map((file): [string, string] => [relative(dir, file).replaceAll(sep, "/"), hashOf(file)]);
+export function createPackFile(
+  dir: string,
+  { defaults }: PackFolder,
+  description: PackDescription,
+  files: readonly string[],
+): PackFile {
+  const hashes = files.map((file): [string, string] => [
+    relative(dir, file).replaceAll(sep, "/"),
+    hashOf(file),
+  ]);
   const { tools, ...facts } = description;
   hashes.sort(([a], [b]) => (a < b ? -1 : 1));
-  return { formatVersion: FORMAT_VERSION, host: HOST_RANGE, ...defaults, ...facts, files: Object.fromEntries(hashes), tools };
+  return {
+    formatVersion: FORMAT_VERSION,
+    host: HOST_RANGE,
+    ...defaults,
+    ...facts,
+    files: Object.fromEntries(hashes),
+    tools,
+  };
 }
 
 /** Throws for a file that is damaged or meant for another host. */
@@ -36,16 +51,24 @@ export function readPackFile(dir: string): PackFile {
   const file = join(dir, MANIFEST_FILE);
   const { formatVersion, host } = readJson(file, header);
   if (formatVersion > FORMAT_VERSION) {
-    throw new Error(`${file} has format ${formatVersion}, and this packmux reads up to ${FORMAT_VERSION}. Upgrade packmux.`);
+    throw new Error(
+      `${file} has format ${formatVersion}, and this packmux reads up to ${FORMAT_VERSION}. Upgrade packmux.`,
+    );
   }
-  if (!satisfies(VERSION, host, { includePrerelease: true })) throw new Error(`it needs packmux ${host}, and this is ${VERSION}.`);
+  if (!satisfies(VERSION, host, { includePrerelease: true }))
+    throw new Error(`it needs packmux ${host}, and this is ${VERSION}.`);
   return readJson(file, packFile);
 }
 
 /** The files that a manifest was built from, if it still describes them. */
-export function sourcesIfFresh(dir: string, { files }: PackFile, { entry }: PackFolder): string[] | undefined {
+export function sourcesIfFresh(
+  dir: string,
+  { files }: PackFile,
+  { entry }: PackFolder,
+): string[] | undefined {
   const sources = new Map(Object.entries(files).map(([path, hash]) => [resolve(dir, path), hash]));
-  const isFresh = sources.has(entry) && [...sources].every(([file, hash]) => existsSync(file) && hashOf(file) === hash);
+  const isFresh =
+    sources.has(entry) && [...sources].every(([file, hash]) => existsSync(file) && hashOf(file) === hash);
   return isFresh ? [...sources.keys()] : undefined;
 }
 

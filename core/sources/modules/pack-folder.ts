@@ -35,8 +35,13 @@ export function readPackFolder(path: string): PackFolder {
   const stated = found.exports ? resolveExport(found as Package, ".")?.[0] : found.main;
   // `npm init` writes "main": "index.js" whatever the files are.
   const candidates = [...(stated ? [stated, `${stated}.js`] : []), ...INDEX_FILES];
-  const entry = candidates.map((name) => resolve(path, name)).find((file) => statSync(file, { throwIfNoEntry: false })?.isFile());
-  if (!entry) throw new Error(`${path} has no ${stated ? `${stated}, which its package.json names` : INDEX_FILES.join(" or ")}.`);
+  const entry = candidates
+    .map((name) => resolve(path, name))
+    .find((file) => statSync(file, { throwIfNoEntry: false })?.isFile());
+  if (!entry)
+    throw new Error(
+      `${path} has no ${stated ? `${stated}, which its package.json names` : INDEX_FILES.join(" or ")}.`,
+    );
   return {
     dir: path,
     entry: realpathSync.native(entry),
@@ -50,7 +55,9 @@ export function readPackFolder(path: string): PackFolder {
 
 /** The files whose arrival or change can alter what `readPackFolder` finds. */
 export function markerFiles(path: string): string[] {
-  return statSync(path).isDirectory() ? ["package.json", MANIFEST_FILE, ...INDEX_FILES].map((name) => join(path, name)) : [];
+  return statSync(path).isDirectory()
+    ? ["package.json", MANIFEST_FILE, ...INDEX_FILES].map((name) => join(path, name))
+    : [];
 }
 
 export function isInside(dir: string, file: string): boolean {

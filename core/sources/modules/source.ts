@@ -33,7 +33,9 @@ export class ModuleSource implements Source {
   static async start(context: SourceContext): Promise<ModuleSource> {
     const source = new ModuleSource(context);
     const { settings, root } = context.setup;
-    const named = settings.packs.flatMap(({ from }) => (typeof from === "string" && !isGlob(from) ? locate(from, root).path : []));
+    const named = settings.packs.flatMap(({ from }) =>
+      typeof from === "string" && !isGlob(from) ? locate(from, root).path : [],
+    );
     for (const entry of settings.packs) await source.#addEntry(entry, named);
     source.#addRequired();
     return source;
@@ -85,7 +87,10 @@ export class ModuleSource implements Source {
   #addRequired(): void {
     for (const { pack, location } of this.#members) {
       for (const wanted of Object.keys(pack.manifest.requires ?? {})) {
-        const present = findRequired(this.#members.map((member) => member.pack), wanted);
+        const present = findRequired(
+          this.#members.map((member) => member.pack),
+          wanted,
+        );
         // What an npm pack installed beside itself goes before a local pack that happens to share the name.
         if (isPath(wanted) || present?.origin === wanted || (present && location.kind !== "npm")) continue;
         const found = locate(wanted, location.path);
@@ -97,9 +102,19 @@ export class ModuleSource implements Source {
 
   #hostPaths(): string[] {
     const { settings, root, file, env } = this.#context.setup;
-    const globbed = settings.packs.flatMap(({ from }) => (typeof from === "string" && isGlob(from) ? globBase(from, root) : []));
+    const globbed = settings.packs.flatMap(({ from }) =>
+      typeof from === "string" && isGlob(from) ? globBase(from, root) : [],
+    );
     const packs = this.#members.flatMap((member) => [member.location.path, ...member.files()]);
     const own = [join(PACKAGE_ROOT, "dist"), ...Object.values<string>({ ...userFolders(env) })];
-    return [...new Set([...(file ? [file, join(dirname(file), ".env")] : []), ...this.#context.setup.imports, ...globbed, ...packs, ...own])];
+    return [
+      ...new Set([
+        ...(file ? [file, join(dirname(file), ".env")] : []),
+        ...this.#context.setup.imports,
+        ...globbed,
+        ...packs,
+        ...own,
+      ]),
+    ];
   }
 }

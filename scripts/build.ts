@@ -1,0 +1,65 @@
+// Builds dist/: the bundle, the types, the first-party packs with their manifests, and the licence notices.
+import { execFileSync } from "node:child_process";
+import { chmodSync, copyFileSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { build, type Plugin, type RolldownOutput } from "rolldown";
+import { licenceNotices } from "./licences.ts";
+
+const ENTRIES = {
+  cli: "core/cli/main.ts",
+  index: "core/index.ts",
+  pack: "core/pack/index.ts",
+  child: "core/runners/child.ts",
+};
+
+/** On Node the SDK loads ajv at start-up. It also ships this lighter validator, for other platforms. */
+const lightValidator: Plugin = {
+  name: "light-validator",
+  resolveId: (id) => (/^@modelcontextprotocol\/\w+\/_shims$/.test(id) ? `\0${id}` : null),
+  load: (id) =>
+    id.startsWith("\0@modelcontextprotocol/")
+      ? `export { default as process } from "node:process";
+         export const CORS_IS_POSSIBLE = false;
+         export { CfWorkerJsonSchemaValidator as DefaultJsonSchemaValidator } from "@modelcontextprotocol/server/validators/cf-worker";`
+      : null,
+};
+
+function bundleHost(): Promise<RolldownOutput> {
+  return build({
+    input: ENTRIES,
+    platform: "node",
+    // jiti finds its transpiler beside itself.
+    external: ["jiti"],
+    // jsonc-parser's `main` is a UMD build, which a bundler cannot follow.
+    resolve: { mainFields: ["module", "main"] },
+    plugins: [lightValidator],
+    output: { dir: "dist", chunkFileNames: "chunks/[name]-[hash].js", comments: false },
+  });
+}
+
+function bundlePack(name: string): Promise<RolldownOutput> {
+  return build({
+    input: `packs/${name}/index.ts`,
+    platform: "node",
+    external: ["zod"],
+    output: { dir: `dist/packs/${name}`, comments: false },
+  });
+}
+
+rmSync("dist", { recursive: true, force: true });
+const packs = readdirSync("packs");
+const bundles = await Promise.all([bundleHost(), ...packs.map(bundlePack)]);
+chmodSync("dist/cli.js", 0o755);
+writeFileSync("dist/THIRD-PARTY-LICENSES.md", licenceNotices(bundles));
+execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "tsconfig.types.json"], {
+  stdio: "inherit",
+});
+
+const home = mkdtempSync(join(tmpdir(), "packmux-build-"));
+for (const name of packs) {
+  copyFileSync(`packs/${name}/package.json`, `dist/packs/${name}/package.json`);
+  const env = { ...process.env, PACKMUX_HOME: home };
+  execFileSync(process.execPath, ["dist/cli.js", "build", `dist/packs/${name}`], { env });
+}
+rmSync(home, { recursive: true });
