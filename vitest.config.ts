@@ -2,7 +2,7 @@ import { defineConfig } from "vitest/config";
 
 export default defineConfig({
   test: {
-    include: ["test/{unit,contract,e2e}/**/*.test.ts"],
+    include: ["test/**/*.test.ts"],
     setupFiles: ["test/support/setup.ts"],
     // Generous, since tests start real processes; no test asserts speed.
     testTimeout: 60_000,

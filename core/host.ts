@@ -40,8 +40,9 @@ export async function startRuntime(setup: Setup, { log, profile }: RuntimeOption
   const kernel = new Kernel(settings, []);
   const sources: Source[] = [];
   const packs = (): Pack[] => sources.flatMap((source) => source.packs());
-  const settled = async (): Promise<void> =>
-    void (await Promise.all(sources.map((source) => source.settled())));
+  const settled = async (): Promise<void> => {
+    await Promise.all(sources.map((source) => source.settled()));
+  };
   let isServing = false;
 
   const close = async (): Promise<void> => {

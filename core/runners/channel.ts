@@ -49,7 +49,7 @@ export function openChannel<Remote extends object, Local extends object>(
       void port.send?.({ ...message, packmux: true, e: toWire(message.e) }, () => {}),
     on: (listener) =>
       void port.on("message", (message) => {
-        if (message?.packmux) void listener({ ...message, e: fromWire(message.e) });
+        if (message?.packmux) listener({ ...message, e: fromWire(message.e) });
       }),
   });
 }

@@ -40,7 +40,7 @@ export async function connect(
         versionNegotiation: { mode: isModern ? { pin: "2026-07-28" } : "legacy" },
         listChanged: { tools: { autoRefresh: false, debounceMs: 0, onChanged: () => seen.changes++ } },
       });
-  if (isV1) client.setNotificationHandler(ToolListChangedNotificationSchema, () => void seen.changes++);
+  if (isV1) client.setNotificationHandler(ToolListChangedNotificationSchema, () => seen.changes++);
   client.onerror = (error) => seen.errors.push(error);
   onTestFinished(() => client.close());
   await client.connect(transport).catch((error) => {

@@ -105,7 +105,7 @@ export function globBase(pattern: string, root: string): string {
 /** What to call a pack whose manifest is not known. */
 export function guessName(path: string): string {
   return packNameFrom(
-    basename(/^index\./.test(basename(path)) ? dirname(path) : path).replace(CODE_FILE, ""),
+    basename(basename(path).startsWith("index.") ? dirname(path) : path).replace(CODE_FILE, ""),
   );
 }
 

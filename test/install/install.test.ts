@@ -1,0 +1,57 @@
+import { execFileSync } from "node:child_process";
+import { cpSync, readdirSync } from "node:fs";
+import { userInfo } from "node:os";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { expect, test } from "vitest";
+import { connect } from "../support/client.ts";
+import { project, ROOT } from "../support/project.ts";
+
+// npm keeps the developer's own registry settings and cache; packmux keeps the temporary home.
+const npmEnv = { ...process.env, HOME: userInfo().homedir };
+const run = (command, args, cwd) => execFileSync(command, args, { cwd, env: npmEnv, encoding: "utf8" });
+const git = (cwd, ...args) =>
+  run("git", ["-c", "user.name=test", "-c", "user.email=test@example.com", ...args], cwd);
+
+function tarball() {
+  const folder = project();
+  run("npm", ["pack", "--silent", "--pack-destination", folder], ROOT);
+  return join(folder, readdirSync(folder)[0]);
+}
+
+/** A repository of the files as they are now, committed or not. */
+function gitUrl() {
+  const folder = project();
+  const files = git(ROOT, "ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0");
+  for (const file of files.filter(Boolean)) cpSync(join(ROOT, file), join(folder, file));
+  git(folder, "init", "-q");
+  git(folder, "add", ".");
+  git(folder, "commit", "-qm", "packmux");
+  return `git+${pathToFileURL(folder).href}`;
+}
+
+test.for([
+  ["npm pack", tarball],
+  ["a git URL", gitUrl],
+])("installed from %s, it serves packmux:git and has its types", { timeout: 600_000 }, async ([, spec]) => {
+  const app = project({
+    "package.json": { name: "app", private: true, type: "module" },
+    "mcp.config.ts": `import { defineConfig } from "packmux";
+      export default defineConfig({ profile: "dynamic", packs: ["packmux:git", "./hello.ts"] });`,
+    "hello.ts": `import { definePack } from "packmux/pack";
+      import { z } from "zod";
+      export default definePack({
+        tools: (tool) => ({
+          hello: tool({ description: "Greet.", input: z.object({ who: z.string() }), run: ({ who }) => who.toUpperCase() }),
+        }),
+      });`,
+    "tsconfig.json": { compilerOptions: { strict: true, module: "nodenext", noEmit: true, types: ["node"] } },
+  });
+  git(app, "init", "-q", "-b", "trunk");
+  run("npm", ["install", "--no-audit", "--no-fund", spec(), "@types/node@20"], app);
+
+  const server = await connect(app, { cli: join(app, "node_modules/packmux/dist/cli.js") });
+  expect(await server.json("call_tool", { name: "git_status" })).toMatchObject({ branch: "trunk" });
+  expect(await server.text("call_tool", { name: "hello", arguments: { who: "you" } })).toBe("YOU");
+  expect(run(process.execPath, [join(ROOT, "node_modules/typescript/bin/tsc")], app)).toBe("");
+});
