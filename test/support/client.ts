@@ -66,6 +66,12 @@ export async function connect(
       if (result.isError) throw new Error(textOf(result));
       return JSON.parse(textOf(result));
     },
+    /** The parsed answer of a call that packmux has to refuse. */
+    refusal: async (name, input) => {
+      const result = await call(name, input);
+      if (!result.isError) throw new Error(`${name} succeeded: ${textOf(result)}`);
+      return JSON.parse(textOf(result));
+    },
   };
 }
 

@@ -1,0 +1,47 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { project } from "./project.ts";
+
+export const META_TOOLS = ["search_tools", "load_tools", "unload_tools", "call_tool", "call_readonly_tool"];
+
+/**
+ * The source of a pack that notes its import, setup and disposal in the journal. `top`, `setup` and `tools` are
+ * code, which may use `note(event)`, `exists(file)` and `until(file)`; the rest goes to `definePack` as it is.
+ */
+export function packSource(name, { top = "", setup = "", tools, ...facts } = {}) {
+  return `
+    import { appendFileSync, existsSync as exists } from "node:fs";
+    import { definePack } from "packmux/pack";
+    const note = (event) => appendFileSync("journal", process.pid + " " + event + "\\n");
+    const until = async (file) => { while (!exists(file)) await new Promise((wake) => setTimeout(wake, 10)); };
+    note("import ${name}");
+    ${top}
+    export default definePack({
+      ...${JSON.stringify({ name, version: "1.0.0", description: `The ${name} pack`, ...facts })},
+      async setup({ onDispose, config }) {
+        note("setup ${name}");
+        onDispose(() => note("dispose ${name}"));
+        ${setup}
+      },
+      tools: { ${tools ?? `${name}_ping: { description: "Answer from ${name}.", run: () => "${name}" }`} },
+    });`;
+}
+
+/** A project that serves these packs, each given as `packSource` takes it or as its whole source. */
+export function packProject(packs, config = {}) {
+  const files = Object.entries(packs).map(([name, pack]) => [
+    `packs/${name}/index.js`,
+    typeof pack === "string" ? pack : packSource(name, pack),
+  ]);
+  return project({
+    "mcp.config.json": { profile: "dynamic", packs: ["./packs/*"], ...config },
+    ...Object.fromEntries(files),
+  });
+}
+
+/** What the packs have noted in one process, or in all. */
+export function journal(dir, pid) {
+  const file = join(dir, "journal");
+  const lines = existsSync(file) ? readFileSync(file, "utf8").matchAll(/^(\d+) (.*)$/gm) : [];
+  return [...lines].filter(([, by]) => pid === undefined || Number(by) === pid).map((line) => line[2]);
+}

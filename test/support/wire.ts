@@ -1,0 +1,36 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { createInterface } from "node:readline";
+import { expect, onTestFinished } from "vitest";
+import { CLI } from "./project.ts";
+
+/** Speaks to the built executable line by line, for what a client hides: order, stray output and the exit. */
+export async function openWire(cwd, { protocolVersion = "2025-11-25" } = {}) {
+  const child = spawn(process.execPath, [CLI], { cwd });
+  const exited = once(child, "close");
+  onTestFinished(async () => {
+    child.kill();
+    await exited;
+  });
+  const seen = { lines: [], stderr: "" };
+  createInterface(child.stdout).on("line", (line) => seen.lines.push(line));
+  child.stderr.on("data", (chunk) => (seen.stderr += chunk));
+
+  /** Throws if a line of stdout is not JSON. */
+  const messages = () => seen.lines.map((line) => JSON.parse(line));
+  const send = (message) => child.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`);
+  let lastId = 0;
+  const request = async (method, params) => {
+    const id = ++lastId;
+    const answer = () => messages().find((message) => message.id === id);
+    send({ id, method, params });
+    await expect.poll(answer).toBeDefined();
+    return answer();
+  };
+
+  const clientInfo = { name: "test", version: "1.0.0" };
+  const { result: greeting } = await request("initialize", { protocolVersion, capabilities: {}, clientInfo });
+  send({ method: "notifications/initialized" });
+  const call = async (name, input) => (await request("tools/call", { name, arguments: input })).result;
+  return { child, exited, seen, greeting, messages, send, request, call };
+}
