@@ -50,12 +50,7 @@ export const gitDiff = defineTool({
     const repository = await openRepository(context);
     const comparison = {
       flags: [...(staged ? ["--cached"] : []), ...(mergeBase || dots === "..." ? ["--merge-base"] : [])],
-      revisions: [
-        from
-          ? await objectOf(repository, from)
-          : ((await repository.find("HEAD")) ?? (await emptyTree(repository))),
-        ...(to ? [await objectOf(repository, to)] : []),
-      ],
+      revisions: await sidesOf(repository, from, to),
     };
     if (view.summary) return summarize(repository, comparison, view);
     return pageOfText(await patch(repository, comparison, view), view.offset);
@@ -86,6 +81,23 @@ export const gitShow = defineTool({
     return pageOfText(`${header}\n${await patch(repository, comparison, view)}`, view.offset);
   },
 });
+
+async function sidesOf(repository: Repository, from?: string, to?: string): Promise<string[]> {
+  const sides = [
+    from
+      ? await objectOf(repository, from)
+      : ((await repository.find("HEAD")) ?? (await emptyTree(repository))),
+    ...(to ? [await objectOf(repository, to)] : []),
+  ];
+  // git would compare a lone blob with any file on disk: an untracked one, or one beyond a link.
+  const blobs = await Promise.all(sides.map((side) => repository.find(`${side}^{blob}`)));
+  if (blobs.filter(Boolean).length === 1) {
+    throw new Error(
+      "COMMIT:PATH compares only with another COMMIT:PATH. Give the commit alone, and the file as path.",
+    );
+  }
+  return sides;
+}
 
 /** Only hashes reach `git diff`, which would take a path outside the repository as a file to print. */
 async function objectOf({ find }: Repository, revision: string): Promise<string> {

@@ -10,6 +10,10 @@ const LOG = ["log", "-z", "--no-ext-diff", "--no-textconv", "--no-color", "--no-
 const MAX_FILES_PER_COMMIT = 30;
 const MAX_FIELD_LENGTH = 300;
 
+const Day = z.iso.date();
+const Moment = z.iso.datetime({ offset: true, local: true });
+const SPAN = /^\d{1,4}[ .]+(second|minute|hour|day|week|month|year)s?([ .]+ago)?$/i;
+
 interface Commit {
   hash: string;
   date: string;
@@ -29,7 +33,7 @@ export const gitLog = defineTool({
     author: Text.optional(),
     message: Text.optional().describe("Text in the message"),
     content: Text.optional().describe("Text that the commit added or removed"),
-    since: Text.optional(),
+    since: Text.optional().describe("Such as 2025-01-31 or 2 weeks ago"),
     files: z.boolean().optional().describe("List each commit's files"),
     limit: z.int().min(1).max(200).default(20),
     offset: Offset,
@@ -37,7 +41,12 @@ export const gitLog = defineTool({
   async run({ ref, path, author, message, content, since, files, limit, offset }, context: Context) {
     const repository = await openRepository(context);
     if (!ref && !(await repository.find("HEAD"))) return { commits: [] };
-    const filters = { "--author=": author, "--grep=": message, "-S": content, "--since=": since };
+    const filters = {
+      "--author=": author,
+      "--grep=": message,
+      "-S": content,
+      "--since=": since && startOf(since.trim()),
+    };
     const output = await repository.git(
       ...LOG,
       "--format=%h%x00%as%x00%aN%x00%s",
@@ -55,6 +64,13 @@ export const gitLog = defineTool({
     return { commits, ...rest };
   },
 });
+
+/** git takes what it cannot read for "now", and a bare date for that day at the present hour. */
+function startOf(since: string): string {
+  if (Day.safeParse(since).success) return `${since} 00:00:00`;
+  if (SPAN.test(since) || Moment.safeParse(since.replace(" ", "T")).success) return since;
+  throw new Error(`since: "${since}" is not a date. Write 2025-01-31, 2025-01-31T09:00 or 2 weeks ago.`);
+}
 
 async function isFolder(path: string): Promise<boolean> {
   return (await stat(path).catch(() => undefined))?.isDirectory() ?? false;
