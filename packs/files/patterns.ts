@@ -18,7 +18,7 @@ export function interruptibly<Result>(work: () => Result): Result {
   }
 }
 
-/** A glob with no slash matches a file's name at any depth. A leading `!` inverts it. */
+/** A glob with no slash matches a file's name at any depth. A final slash takes a folder's contents, and a leading `!` inverts. */
 export function globMatcher(glob: string): (path: string) => boolean {
-  return picomatch(glob, { dot: true, basename: !glob.includes("/") });
+  return picomatch(glob.replace(/\/$/, "/**"), { dot: true, basename: !glob.includes("/") });
 }
