@@ -13,11 +13,17 @@ const readLines = (file) =>
     .split("\n")
     .map((line) => JSON.parse(line));
 
+const LAYOUT = `DIR holds:
+  servers/NAME.json           { package, instructions, tools }, with tools as tools/list gives them
+  queries/dev.jsonl           { query, style, relevant: ["NAME/tool"] } on each line
+  retrieval/SET/catalog.json  { servers: [{ name, description, tools }] }
+  retrieval/SET/dev.jsonl     that set's queries`;
+
 /** The benchmark's arguments: the data folder, then any others. */
 export function commandLine(usage) {
   const [dir, ...rest] = process.argv.slice(2);
   if (dir) return [dir, ...rest];
-  console.error(`Usage: ${usage}\ndocs/search.md describes DIR.`);
+  console.error(`Usage: ${usage}\n${LAYOUT}`);
   process.exit(2);
 }
 
