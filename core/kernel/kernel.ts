@@ -3,6 +3,7 @@ import { Events } from "./events.ts";
 import { Loader } from "./loader.ts";
 import type { Pack } from "./pack.ts";
 import type { Policy } from "./policy.ts";
+import { findRequired } from "./resolver.ts";
 
 /** What all sessions of a host share: the catalog, the policy and the open packs. */
 export class Kernel {
@@ -25,9 +26,14 @@ export class Kernel {
     this.loader.retireExcept((key) => current.has(key));
   }
 
-  /** Gives a pack whose manifest, or whose dependencies' manifests, could not be had another chance. */
+  /** Gives a pack that cannot be opened another chance: the mistake may have been mended in it, or in any beneath it. */
   async retry(pack: Pack): Promise<void> {
-    const { dependencies, problem } = this.catalog.resolve(pack);
-    if (problem) await Promise.all([pack.retry?.(), ...dependencies.map((other) => this.retry(other.pack))]);
+    if (!this.catalog.resolve(pack).problem) return;
+    const involved = new Set([pack]);
+    for (const { manifest } of involved) {
+      for (const wanted of Object.keys(manifest.requires ?? {}))
+        involved.add(findRequired(this.catalog.allPacks, wanted) ?? pack);
+    }
+    await Promise.all([...involved].map(async (one) => one.retry?.()));
   }
 }

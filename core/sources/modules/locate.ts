@@ -20,6 +20,8 @@ export interface Location {
   origin?: string;
   /** Why nothing is there. */
   missing?: string;
+  /** Looks for a missing pack once more. */
+  again?: () => Location;
 }
 
 export function isPath(from: string): boolean {
@@ -43,6 +45,11 @@ export function resolvePath(root: string, path: string): string {
 
 /** One pack: a path, `packmux:<name>`, or an npm package as seen from `root`. */
 export function locate(from: string, root: string): Location {
+  const location = lookFor(from, root);
+  return location.missing ? { ...location, again: () => locate(from, root) } : location;
+}
+
+function lookFor(from: string, root: string): Location {
   if (from.toLowerCase().startsWith(FIRST_PARTY))
     return locateFirstParty(from.slice(FIRST_PARTY.length).trim().toLowerCase());
   if (isPath(from)) {

@@ -10,7 +10,7 @@ import type { Env } from "../../system/paths.ts";
 import { redactor, secretsIn } from "../../system/secrets.ts";
 import type { SourceContext } from "../context.ts";
 import { digest, type ManifestCache } from "../manifest-cache.ts";
-import { stampsHold } from "../stamps.ts";
+import { type Stamps, stampsHold } from "../stamps.ts";
 import { differingTool, enabledPart, type Indexed, manifestFrom, type ModuleNote } from "./indexed.ts";
 import { guessName, type Location } from "./locate.ts";
 
@@ -27,12 +27,13 @@ export type PackOptions = Omit<PackEntry, "from"> & { hidden?: boolean };
 
 /** One configured module pack through its life: indexed, perhaps broken and mended, and opened. */
 export class ModulePack {
-  readonly location: Location;
+  location: Location;
   pack: Pack;
   readonly #options: PackOptions;
   readonly #context: ModuleContext;
   #indexing: Promise<void> | undefined;
-  #wasImported = false;
+  /** The files as they were when this process first imported them. */
+  #imported: Stamps | undefined;
   #files: readonly string[] = [];
 
   constructor(location: Location, options: PackOptions, context: ModuleContext) {
@@ -71,6 +72,7 @@ export class ModulePack {
   async #index(): Promise<Pack> {
     const { setup, cacheDir, cache, signal } = this.#context;
     try {
+      this.location = this.location.again?.() ?? this.location;
       if (this.location.missing) throw new Error(this.location.missing);
       const { indexPack } = await import("./indexer.ts");
       const timeout = this.#options.timeout ?? Math.min(setup.settings.timeout, LONGEST_IMPORT);
@@ -122,6 +124,7 @@ export class ModulePack {
       prefix: prefix || undefined,
       hidden,
       timeout,
+      retry: async () => (stampsHold(note.stamps) ? undefined : this.index()),
       open: (signal) => this.#open(name, indexed, signal),
     };
   }
@@ -149,8 +152,8 @@ export class ModulePack {
       return startInProcess({ entry, cacheDir, settings, env: { ...baseEnv(setup.env), ...env } }, hooks);
     }
     const { importProgram } = await import("../../runners/inline.ts");
-    const stale = this.#wasImported && !stampsHold(stamps) ? Object.keys(stamps) : undefined;
-    this.#wasImported = true;
+    const stale = this.#imported && !stampsHold(this.#imported) ? Object.keys(stamps) : undefined;
+    this.#imported ??= stamps;
     return (await importProgram(entry, { cacheDir, stale })).start(settings, hooks);
   }
 
