@@ -59,7 +59,7 @@ withProfile(
 
 withProfile(command("search <query...>", "search the tools, as a model would", () => import("./search.ts")))
   .option("--pack <name>", "search one pack")
-  .option("--limit <count>", "the most hits to show", "5")
+  .option("--limit <count>", "the most hits to show (default: 5, or all that the query names)")
   .option(...JSON_FLAG);
 
 withProfile(

@@ -6,12 +6,12 @@ import { type CommonFlags, withRuntime } from "./runtime.ts";
 
 interface Flags extends CommonFlags {
   pack?: string;
-  limit: string;
+  limit?: string;
 }
 
 export async function run(words: string[], flags: Flags): Promise<void> {
-  const limit = Number(flags.limit);
-  if (!Number.isInteger(limit) || limit < 1)
+  const limit = flags.limit === undefined ? undefined : Number(flags.limit);
+  if (limit !== undefined && (!Number.isInteger(limit) || limit < 1))
     throw fault("USAGE", `--limit needs a whole number above zero, not "${flags.limit}".`);
 
   return withRuntime(flags, async ({ converse, log }) => {

@@ -1,5 +1,5 @@
 import { fitArguments, readArguments } from "../kernel/arguments.ts";
-import { PackmuxError } from "../kernel/errors.ts";
+import { fault, PackmuxError } from "../kernel/errors.ts";
 import type { ToolDefinition } from "../kernel/manifest.ts";
 import { BUILT_IN_PROFILES } from "../kernel/names.ts";
 import { didYouMean, nearest } from "../kernel/nearest.ts";
@@ -101,10 +101,12 @@ export class Conversation implements MetaContext {
       return await this.invoke(name, args, options);
     } catch (error) {
       if (!(error instanceof PackmuxError) || error.code !== "TOOL_UNKNOWN") return errorResult(error);
+      const isThrough = this.#metaTool(name) !== undefined;
+      const unknown = isThrough ? error : this.#unknownTool(name);
       const [finder] = this.#metaTools;
-      if (finder) error.message += ` Find tools with ${finder.definition.name}.`;
-      if (this.#metaTool(name)) return errorResult(error);
-      throw error;
+      if (finder) unknown.message += ` Find tools with ${finder.definition.name}.`;
+      if (isThrough) return errorResult(unknown);
+      throw unknown;
     }
   }
 
@@ -127,6 +129,19 @@ export class Conversation implements MetaContext {
       room -= text.length;
     }
     return recordOf(fresh);
+  }
+
+  /** A direct call may also have meant a meta-tool, of which the session knows nothing. */
+  #unknownTool(name: string): PackmuxError {
+    const known = [...this.#metaTools.map(({ definition }) => definition), ...this.session.reach.tools];
+    return fault(
+      "TOOL_UNKNOWN",
+      clip(name, 200),
+      nearest(
+        name,
+        known.map((tool) => tool.name),
+      ),
+    );
   }
 
   #metaTool(name: string): MetaTool | undefined {

@@ -1,4 +1,6 @@
+import { readArguments } from "../../kernel/arguments.ts";
 import type { ToolDefinition } from "../../kernel/manifest.ts";
+import type { Tool } from "../../kernel/tool.ts";
 import type { JsonObject } from "../../pack/content.ts";
 import { type MetaTool, OPEN_OBJECT, objectOf, TEXT } from "./meta-tool.ts";
 
@@ -31,12 +33,28 @@ function callThrough(
   return {
     definition: { ...definition, inputSchema: objectOf({ [key]: TEXT, arguments: OPEN_OBJECT }, [key]) },
     // The inner arguments are checked against their own tool's schema, so that an error gives that one.
-    // Models also put them beside the name, where dropping them would run the tool with its defaults.
     respell: ({ [key]: name, arguments: inner, ...beside }) => ({
       ...(name !== undefined && { [key]: name }),
-      inner: inner ?? beside,
+      inner,
+      beside,
     }),
-    run: ({ session }, args: JsonObject, options) =>
-      session.call(String(args[key]).trim(), args.inner, { ...options, route }),
+    run({ session }, args: JsonObject & { beside: JsonObject }, options) {
+      const name = String(args[key]).trim();
+      const given = gather(session.reach.tool(name), args.inner, args.beside);
+      return session.call(name, given, { ...options, route });
+    },
   };
+}
+
+/**
+ * Models also put arguments beside the name, where dropping them would run the tool with its defaults.
+ * Clients add fields of their own there too, so next to real arguments only those that the tool declares count.
+ */
+function gather(tool: Tool, inner: unknown, beside: JsonObject): unknown {
+  if (inner === undefined || inner === null) return beside;
+  const { inputSchema } = tool.details().definition;
+  const declared = Object.keys(inputSchema.properties ?? {});
+  const strays = Object.entries(beside).filter(([field]) => declared.includes(field));
+  if (strays.length === 0) return inner;
+  return { ...Object.fromEntries(strays), ...readArguments({ name: tool.name, inputSchema }, inner) };
 }

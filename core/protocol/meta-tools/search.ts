@@ -69,7 +69,7 @@ export async function search(context: MetaContext, args: SearchArguments): Promi
       : undefined;
   if (!query && !pack) return { tools: [], mode: "keyword", ...packEntries(reach) };
 
-  const limit = args.limit && args.limit > 0 ? args.limit : query ? DEFAULT_LIMIT : Infinity;
+  const limit = args.limit && args.limit > 0 ? args.limit : defaultLimit(reach, query);
   const { tools, mode } = await rank(context, query, pack, limit);
   if (tools.length === 0) {
     const everything = session.metaTools === "lazy" ? ', or list everything with load_tools names ["*"]' : "";
@@ -85,6 +85,21 @@ export async function search(context: MetaContext, args: SearchArguments): Promi
   const loaded = args.load ? await session.load(shown.map((tool) => tool.id)) : undefined;
   const failed = loaded?.failed.size ? Object.fromEntries(loaded.failed) : undefined;
   return { ...entries, mode, notSearched, instructions: context.newInstructions(shown), failed };
+}
+
+/** Leaves room for every tool that the query names. */
+function defaultLimit(reach: Reach, query: string): number {
+  if (!query) return Infinity;
+  const words = new Set(
+    query
+      .slice(0, MAX_QUERY)
+      .toLowerCase()
+      .match(/[\w-]+/g),
+  );
+  if (words.size <= DEFAULT_LIMIT) return DEFAULT_LIMIT;
+  const isNamed = ({ name, ownName }: Tool): boolean =>
+    words.has(name.toLowerCase()) || words.has(ownName.toLowerCase());
+  return Math.max(Math.min(reach.tools.filter(isNamed).length, words.size), DEFAULT_LIMIT);
 }
 
 /** The best tools in reach; with no query, the first ones. */
