@@ -76,12 +76,11 @@ export class Catalog {
     const wanted = safeName(prefixed(pack.prefix, summary.name));
     let name = wanted;
     if (!isFree(name)) {
+      const id = `${pack.name}/${summary.name}`;
       const qualified = prefixed(pack.name, summary.name);
-      name = isFree(safeName(qualified)) ? safeName(qualified) : hashedName(qualified);
+      name = isFree(safeName(qualified)) ? safeName(qualified) : hashedName(qualified, id);
       const owner = this.#toolsByName.get(wanted)?.id ?? "packmux";
-      this.warnings.push(
-        `"${wanted}" is taken by ${owner}, so ${pack.name}/${summary.name} is listed as "${name}".`,
-      );
+      this.warnings.push(`"${wanted}" is taken by ${owner}, so ${id} is listed as "${name}".`);
     }
     const tool = new Tool(pack, summary, name);
     this.#toolsByName.set(name, tool);

@@ -55,9 +55,8 @@ function shapesOf(schema: unknown, root: JsonObject, hops: number): JsonObject[]
   if (typeof $ref === "string") branches.push(followReference($ref, root));
   const shapes = branches.flatMap((branch) => shapesOf(branch, root, hops + 1));
   if (shapes.length === 0) return [schema];
-  return schema.type === undefined
-    ? shapes
-    : [schema, ...shapes.map((shape) => ({ type: schema.type, ...shape }))];
+  const type = schema.type ?? (schema.properties ? "object" : undefined);
+  return type === undefined ? shapes : [schema, ...shapes].map((shape) => ({ type, ...shape }));
 }
 
 function followReference(reference: string, root: JsonObject): unknown {
@@ -76,7 +75,8 @@ function accepts(shapes: readonly JsonObject[], value: unknown): boolean {
 function acceptsType(shape: JsonObject, value: unknown): boolean {
   if (value === null && shape.nullable === true) return true;
   if (shape.type === undefined) {
-    return Array.isArray(shape.enum) ? shape.enum.some((option) => typeOf(option) === typeOf(value)) : true;
+    const options = "const" in shape ? [shape.const] : shape.enum;
+    return Array.isArray(options) ? options.some((option) => typeOf(option) === typeOf(value)) : true;
   }
   return [shape.type]
     .flat()

@@ -42,16 +42,20 @@ export class Loader {
   readonly #instances = new Map<string, Instance>();
   readonly #closing = new Map<string, Promise<void>>();
   readonly #failures = new Map<string, string>();
-  #closed = false;
+  #shutdown?: Promise<void>;
 
   constructor(limits: { timeout: number; idleTimeout: number }, events: Events) {
     this.#limits = limits;
     this.#events = events;
   }
 
+  get isClosed(): boolean {
+    return this.#shutdown !== undefined;
+  }
+
   hold(resolved: Resolved, kind: HoldKind): Hold {
     const { key } = resolved;
-    const refusal = this.#closed ? fault("CLOSED") : resolved.problem;
+    const refusal = this.isClosed ? fault("CLOSED") : resolved.problem;
     if (refusal) return { key, ready: unwatched(Promise.reject(refusal)), release: async () => {} };
 
     const instance = this.#instances.get(key) ?? this.#start(resolved);
@@ -86,10 +90,11 @@ export class Loader {
   }
 
   /** Closes everything, held or not, dependents first. */
-  async close(): Promise<void> {
-    this.#closed = true;
-    await Promise.all(this.#closing.values());
-    await Promise.all([...this.#instances.values()].map((instance) => this.#closeWithDependents(instance)));
+  close(): Promise<void> {
+    for (const { idleTimer } of this.#instances.values()) clearTimeout(idleTimer);
+    return (this.#shutdown ??= Promise.all(this.#closing.values()).then(async () => {
+      await Promise.all([...this.#instances.values()].map((instance) => this.#closeWithDependents(instance)));
+    }));
   }
 
   #start(resolved: Resolved): Instance {
@@ -140,18 +145,15 @@ export class Loader {
       return await withTimeLimit(limit, (limited) => (opening = pack.open(limited)));
     } catch (error) {
       // An opening that was given up may yet succeed, and must not stay open.
-      if (opening)
-        await waitAtMost(
-          LONGEST_CLOSING,
-          opening.then((late) => late.close()),
-        );
+      const undoing = opening?.then((late) => late.close());
+      if (undoing) await waitAtMost(LONGEST_CLOSING, undoing);
       throw error instanceof PackmuxError ? error : fault("OPEN_FAILED", pack.name, messageOf(error));
     }
   }
 
   async #closeIfUnused(instance: Instance): Promise<void> {
     const { key, pack } = instance.resolved;
-    if (this.#closed || instance.holds > 0 || this.#instances.get(key) !== instance) return;
+    if (this.isClosed || instance.holds > 0 || this.#instances.get(key) !== instance) return;
     if (instance.retired || !(instance.lingers || pack.keepAlive)) return this.#close(instance);
     if (pack.keepAlive) return;
     instance.idleTimer = setTimeout(() => void this.#close(instance), this.#limits.idleTimeout).unref();

@@ -29,7 +29,7 @@ export function safeName(name: string): string {
 }
 
 /** Keeps apart names that cleaning or shortening would merge. */
-export function hashedName(name: string): string {
-  const hash = createHash("sha256").update(name).digest("hex").slice(0, HASH_LENGTH);
+export function hashedName(name: string, identity = name): string {
+  const hash = createHash("sha256").update(identity).digest("hex").slice(0, HASH_LENGTH);
   return `${name.replaceAll(UNSAFE, "_").slice(0, MAX_LENGTH - HASH_LENGTH - 1)}_${hash}`;
 }

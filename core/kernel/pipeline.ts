@@ -31,25 +31,20 @@ export async function runTool(
   args: unknown,
   options: CallOptions,
 ): Promise<ToolResult> {
+  const { route } = options;
   const started = performance.now();
   let error: EventMap["call"]["error"];
   try {
-    checkRoute(caller, tool, options.route);
+    checkRoute(caller, tool, route);
     const result = await execute(caller, tool, args, options);
     if (result.isError) error = "TOOL_FAILED";
-    return options.route === "dependency" ? result : bound(tool, result);
+    return route === "dependency" ? result : bound(tool, result);
   } catch (thrown) {
     error = thrown instanceof PackmuxError ? thrown.code : "TOOL_FAILED";
     throw thrown;
   } finally {
     const ms = performance.now() - started;
-    caller.kernel.events.emit("call", {
-      session: caller.sessionId,
-      tool: tool.id,
-      route: options.route,
-      ms,
-      error,
-    });
+    caller.kernel.events.emit("call", { session: caller.sessionId, tool: tool.id, route, ms, error });
   }
 }
 
@@ -74,6 +69,7 @@ async function execute(
   );
   try {
     const open = await untilAborted(options.signal, hold.ready);
+    if (kernel.loader.isClosed) throw fault("CLOSED");
     const ms = tool.pack.timeout ?? kernel.policy.timeout;
     const limit = { ms, signal: options.signal, expired: () => fault("CALL_TIMEOUT", tool.name, ms) };
     return await withTimeLimit(limit, (signal, extend) =>

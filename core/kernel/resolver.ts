@@ -55,10 +55,8 @@ export function createResolver(packs: readonly Pack[]): (pack: Pack) => Resolved
     const found = findRequired(packs, wanted);
     if (!found) return fault("DEPENDENCY_MISSING", pack.name, wanted, range);
     if (path.includes(found)) {
-      return fault(
-        "DEPENDENCY_CYCLE",
-        [...path.slice(path.indexOf(found)), found].map(({ name }) => name),
-      );
+      const cycle = [...path.slice(path.indexOf(found)), found].map(({ name }) => name);
+      return fault("DEPENDENCY_CYCLE", cycle);
     }
     const { version } = found.manifest;
     if (!found.problem && !satisfies(version, range, { includePrerelease: true })) {
