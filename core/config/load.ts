@@ -4,6 +4,7 @@ import type { Loader } from "cosmiconfig";
 // Not `cosmiconfig()`, which first runs any `.config/config.js` of the current folder, even under --config.
 import { Explorer } from "cosmiconfig/dist/Explorer.js";
 import { fault } from "../kernel/errors.ts";
+import { isObject } from "../kernel/fit.ts";
 import { explainFailure } from "../system/failure.ts";
 import { type Env, userFolders } from "../system/paths.ts";
 import { readText } from "../system/text.ts";
@@ -86,7 +87,8 @@ function loadersFor(
     const evaluate = (): Promise<unknown> => importDefault(file, { cacheDir: userFolders(env).cache, stale });
     const config = await withVariables(env, () => trackLoadedFiles(loaded, evaluate));
     for (const other of loaded) if (isOwnFile(other)) imports.add(other);
-    if (typeof config !== "object" || (config && "__esModule" in config)) {
+    // A file that exports nothing looks like an empty config, which would silently lift its limits.
+    if (!isDefaultExport(config) || !/\bexports?\b/.test(read(file))) {
       throw new Error("it needs `export default defineConfig({ ... })`.");
     }
     return config;
@@ -101,6 +103,11 @@ function loadersFor(
     ".yml": yaml,
     default: json,
   };
+}
+
+/** Where there is none, importing gives the module itself. */
+function isDefaultExport(value: unknown): boolean {
+  return isObject(value) && !("__esModule" in value) && !(Symbol.toStringTag in value);
 }
 
 /** A config may read the `.env` beside it from `process.env`, but nothing else in the process should. */

@@ -21,7 +21,12 @@ export const words = z.preprocess(
   z.array(word),
 );
 
-export const amount = z.int().positive();
+/** A whole number above zero, with or without quotes. */
+export const amount = z.preprocess(
+  (value: number | string) =>
+    typeof value === "string" && /^\s*\d+\s*$/.test(value) ? Number(value) : value,
+  z.int("expected a whole number, in digits alone").positive("expected a number above zero"),
+);
 
 /** One of some lower-case words, typed in any case. */
 export function choice<const Options extends readonly [string, ...string[]]>(

@@ -13,7 +13,7 @@ const INDEX_FILES = ["index.ts", "index.js", "index.mjs"];
 const packageJson = z.object({
   name: z.string().optional(),
   version: z.string().optional(),
-  description: z.string().optional(),
+  description: z.string().nullish(),
   main: z.string().optional(),
   exports: z.unknown().optional(),
 });

@@ -1,0 +1,132 @@
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { findConfig, loadConfig } from "../../../core/config/load.ts";
+import { project } from "../../support/project.ts";
+
+const load = (name, text, others) => loadConfig(join(project({ [name]: text, ...others }), name));
+const failure = (name, text) =>
+  load(name, text).then(
+    () => "no error",
+    ({ message }) => message,
+  );
+
+const OBJECT = '{\n  // Why\n  "profile": "full",\n  "timeout": "30s",\n  "packs": ["./café"],\n}\n';
+const YAML = "# Why\nprofile: full\ntimeout: 30s\ncore:\npacks:\n  - ./café\n";
+
+describe("formats", () => {
+  test.each([
+    [
+      "mcp.config.ts",
+      `import { type Config, defineConfig } from "packmux";\nexport default defineConfig(${OBJECT}) as Config;`,
+    ],
+    ["mcp.config.js", `export default ${OBJECT}`],
+    ["mcp.config.js", `module.exports = ${OBJECT}`],
+    ["mcp.config.mjs", `export default ${OBJECT}`],
+    ["mcp.config.json", OBJECT],
+    ["mcp.config.yaml", YAML],
+    ["mcp.config.yml", YAML],
+  ])("%s is read, also with a BOM, CRLF or CR", async (name, text) => {
+    for (const saved of [text, text.replaceAll("\n", "\r"), `\uFEFF${text.replaceAll("\n", "\r\n")}`]) {
+      const { settings } = await load(name, saved);
+      expect(settings).toMatchObject({
+        profile: "full",
+        timeout: 30_000,
+        core: [],
+        packs: [{ from: "./café" }],
+      });
+    }
+  });
+
+  test.each(["mcp.config.json", "mcp.config.yaml"])("an empty %s gives the defaults", async (name) => {
+    expect((await load(name, "\n")).settings).toEqual((await loadConfig(undefined)).settings);
+  });
+
+  test.each(["mcp.config.ts", "mcp.config.mjs"])("%s may export an empty config", async (name) => {
+    expect((await load(name, "export default {};")).settings.profile).toBe("auto");
+  });
+
+  test("values may be typed loosely", async () => {
+    const { settings } = await load("mcp.config.json", {
+      contextWindow: "100000",
+      core: " git ",
+      listing: "Fixed ",
+      timeout: " 2 Minutes",
+    });
+    expect(settings).toMatchObject({
+      contextWindow: 100_000,
+      core: ["git"],
+      listing: "fixed",
+      timeout: 120_000,
+    });
+  });
+});
+
+describe("an error names the file and the field", () => {
+  test.each([
+    [{ pakcs: [] }, 'unknown key "pakcs". Did you mean "packs"?'],
+    [{ packs: ["a", { form: "b" }] }, "packs[1].from: expected a path"],
+    [{ packs: [{ from: "a", isolation: "vm" }] }, "packs[0].isolation: "],
+    [{ packs: [{ from: "a", name: "full" }] }, "packs[0].name: this name is reserved"],
+    [{ timeout: "soon" }, "timeout: expected milliseconds"],
+    [{ idleTimeout: 0 }, "idleTimeout: expected milliseconds"],
+    [{ contextWindow: "100.000" }, "contextWindow: expected a whole number"],
+    [{ maxListedTools: 0 }, "maxListedTools: expected a number above zero"],
+    [{ readOnly: "no" }, "readOnly: "],
+    [{ version: 2 }, "version: this packmux reads version 1"],
+  ])("%j", async (config, problem) => {
+    expect(await failure("mcp.config.json", config)).toContain(`mcp.config.json: ${problem}`);
+  });
+
+  test.each([
+    [
+      "mcp.config.json",
+      '{\n  "profile": "hunter2"\n  "core": []\n}',
+      /json: line 3, column 3: comma expected/,
+    ],
+    ["mcp.config.yaml", "profile: hunter2\nprofile: b\n", /yaml: line 2, column 1: .*unique/],
+    ["mcp.config.yaml", "core:\n  - *\n", /yaml: line 2.*put quotes/],
+    ["mcp.config.ts", "export default {\n  core: [,\n", /mcp\.config\.ts:\d+:\d+/],
+    ["mcp.config.ts", '\nthrow new Error("no luck");', /ts: no luck \(.*mcp\.config\.ts:2\)/],
+    ["mcp.config.ts", "export const config = {};", /ts: it needs `export default/],
+    ["mcp.config.mjs", "export const config = {};", /mjs: it needs `export default/],
+    ["mcp.config.mjs", "const config = {};", /mjs: it needs `export default/],
+    [
+      "mcp.config.ts",
+      'import { defineConfig } from "packmux";\ndefineConfig({ readOnly: true });',
+      /ts: it needs `export/,
+    ],
+    ["mcp.config.js", "const config = { readOnly: true };", /js: it needs `export default/],
+    ["mcp.config.ts", "export default () => ({});", /ts: it needs `export default/],
+  ])("or the line, and no value: %s with %j", async (name, text, problem) => {
+    const message = await failure(name, text);
+    expect(message).toMatch(problem);
+    expect(message).not.toMatch(/hunter2|\n/);
+  });
+});
+
+test("--config takes a file or its folder, and refuses none or two", () => {
+  const dir = project({ "one/mcp.config.yml": "", "two/mcp.config.json": "", "two/mcp.config.ts": "" });
+  expect(findConfig(join(dir, "one"))).toBe(join(dir, "one/mcp.config.yml"));
+  expect(findConfig(join(dir, "two/mcp.config.json"))).toBe(join(dir, "two/mcp.config.json"));
+  expect(() => findConfig(join(dir, "two"))).toThrow("mcp.config.json lies beside it");
+  expect(() => findConfig(dir)).toThrow("there is no config there");
+});
+
+describe(".env", () => {
+  test("is seen by the config but not by the process, and the real environment wins", async () => {
+    const { settings, env } = await load(
+      "mcp.config.ts",
+      "export default { core: process.env.NOTES_CORE };",
+      {
+        ".env": '\uFEFFNOTES_CORE=git\r\n# Why\r\nexport NOTES_DIR = "my notes" # Why\r\nHOME=elsewhere\r\n',
+      },
+    );
+    expect(settings.core).toEqual(["git"]);
+    expect(env).toMatchObject({ NOTES_DIR: "my notes", HOME: process.env.HOME });
+    expect(process.env.NOTES_CORE).toBeUndefined();
+  });
+
+  test("may be a virtualenv's folder", async () => {
+    expect((await load("mcp.config.json", {}, { ".env/pyvenv.cfg": "" })).env).toEqual({ ...process.env });
+  });
+});
