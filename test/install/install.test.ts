@@ -1,15 +1,13 @@
 import { execFileSync } from "node:child_process";
 import { cpSync, readdirSync } from "node:fs";
-import { userInfo } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
 import { connect } from "../support/client.ts";
 import { project, ROOT } from "../support/project.ts";
 
-// npm keeps the developer's own registry settings and cache; packmux keeps the temporary home.
-const npmEnv = { ...process.env, HOME: userInfo().homedir };
-const run = (command, args, cwd) => execFileSync(command, args, { cwd, env: npmEnv, encoding: "utf8" });
+// `npm run` passes its registry settings on in the environment, so they outlast the temporary home.
+const run = (command, args, cwd) => execFileSync(command, args, { cwd, encoding: "utf8", stdio: "pipe" });
 const git = (cwd, ...args) =>
   run("git", ["-c", "user.name=test", "-c", "user.email=test@example.com", ...args], cwd);
 
