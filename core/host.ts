@@ -3,7 +3,6 @@ import type { Setup } from "./config/load.ts";
 import { messageOf } from "./kernel/errors.ts";
 import { Kernel } from "./kernel/kernel.ts";
 import type { Pack, Source } from "./kernel/pack.ts";
-import type { ProfileChoice } from "./kernel/profiles.ts";
 import type { Searcher } from "./kernel/searcher.ts";
 import { Session, type SessionOptions } from "./kernel/session.ts";
 import { waitAtMost } from "./kernel/time-limit.ts";
@@ -26,9 +25,8 @@ export interface Runtime {
   readonly setup: Setup;
   readonly kernel: Kernel;
   readonly log: Log;
-  /** The profile that sessions get unless they ask for another. */
-  readonly choice: ProfileChoice;
-  converse: (options?: Partial<SessionOptions>) => Conversation;
+  /** With no `profile`, the session gets the host's own. */
+  converse: (options?: Omit<SessionOptions, "choice"> & { profile?: string }) => Conversation;
   /** Resolves when no pack is waiting to be indexed. */
   settled: () => Promise<void>;
   close: () => Promise<void>;
@@ -36,7 +34,6 @@ export interface Runtime {
 
 export async function startRuntime(setup: Setup, { log, profile }: RuntimeOptions): Promise<Runtime> {
   const { settings, env } = setup;
-  const choice = profileChoice(profile, env, settings.profile);
   const kernel = new Kernel(settings, []);
   const sources: Source[] = [];
   const packs = (): Pack[] => sources.flatMap((source) => source.packs());
@@ -68,12 +65,12 @@ export async function startRuntime(setup: Setup, { log, profile }: RuntimeOption
   }
 
   const searcher = lazySearcher();
-  const converse: Runtime["converse"] = (options) =>
-    new Conversation(new Session(kernel, { choice, fixed: settings.listing === "fixed", ...options }), {
-      searcher,
-      settled,
-    });
-  return { setup, kernel, log, choice, converse, settled, close };
+  const converse: Runtime["converse"] = (options) => {
+    const choice = profileChoice(options?.profile ?? profile, env, settings.profile);
+    const session = new Session(kernel, { choice, fixed: settings.listing === "fixed", ...options });
+    return new Conversation(session, { searcher, settled });
+  };
+  return { setup, kernel, log, converse, settled, close };
 }
 
 function lazySearcher(): Searcher {

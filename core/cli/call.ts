@@ -2,9 +2,10 @@ import { text } from "node:stream/consumers";
 import { PackmuxError } from "../kernel/errors.ts";
 import type { Content, Progress } from "../pack/content.ts";
 import { errorResult } from "../protocol/answers.ts";
+import { interrupted } from "../system/signals.ts";
 import { count } from "../system/text.ts";
 import { print, printJson } from "./output.ts";
-import { type CommonFlags, interrupted, withRuntime } from "./runtime.ts";
+import { type CommonFlags, withRuntime } from "./runtime.ts";
 
 export async function run(tool: string, json: string | undefined, flags: CommonFlags): Promise<number> {
   const args = json === "-" ? await text(process.stdin) : json;

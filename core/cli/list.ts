@@ -6,6 +6,7 @@ import { sumTokens } from "../kernel/tokens.ts";
 import { costOf, driftIn, warningsOf } from "../protocol/report.ts";
 import { clip, count, firstSentence, oneLine } from "../system/text.ts";
 import { print, printJson, printTable } from "./output.ts";
+import { listProfiles } from "./profiles.ts";
 import { type CommonFlags, withRuntime } from "./runtime.ts";
 
 interface ToolRow {
@@ -26,7 +27,8 @@ interface PackRow extends Pick<Pack, "name" | "kind"> {
   tools: ToolRow[];
 }
 
-export function run(selectors: string[], flags: CommonFlags): Promise<void> {
+export function run(selectors: string[], flags: CommonFlags & { profiles?: boolean }): Promise<void> {
+  if (flags.profiles) return withRuntime(flags, async (runtime) => listProfiles(runtime, flags.json));
   return withRuntime(flags, async ({ converse, kernel: { catalog }, log }) => {
     const conversation = converse();
     const packs = packRows(conversation.session, selectors.length > 0 ? selectors : ["*"]);

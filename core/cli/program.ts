@@ -55,7 +55,9 @@ withProfile(command("serve", "serve MCP over stdio (the default)", () => import(
 
 withProfile(
   command("list [selectors...]", "show the packs, their tools and what they cost", () => import("./list.ts")),
-).option(...JSON_FLAG);
+)
+  .option("--profiles", "show each profile with its tools, tokens and saving")
+  .option(...JSON_FLAG);
 
 withProfile(command("search <query...>", "search the tools, as a model would", () => import("./search.ts")))
   .option("--pack <name>", "search one pack")

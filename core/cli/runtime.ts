@@ -40,10 +40,3 @@ export async function withRuntime<T>(flags: CommonFlags, work: (runtime: Runtime
     await runtime.close();
   }
 }
-
-/** Resolves when the process is asked to end. */
-export function interrupted(): Promise<void> {
-  return new Promise((resolve) => {
-    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => resolve());
-  });
-}

@@ -1,4 +1,5 @@
 import { statSync } from "node:fs";
+import { join } from "node:path";
 import { fault } from "../kernel/errors.ts";
 import type { ProfileChoice } from "../kernel/profiles.ts";
 import type { Env } from "../system/paths.ts";
@@ -8,8 +9,13 @@ const MODES = { webui: "full", "claude-code": "dynamic" };
 const TOOLS_MODES = { extended: "full", core: "dynamic" };
 const SWITCH = { true: true, yes: true, on: true, 1: true, false: false, no: false, off: false, 0: false };
 
+/** The real environment, over the `.env` in a folder. */
+export async function environmentOf(root: string, real: Env = process.env): Promise<Env> {
+  return { ...(await readEnvFile(join(root, ".env"))), ...real };
+}
+
 /** The variables of a dotenv file, or none if there is no such file. (A Python virtualenv is often a `.env` folder.) */
-export async function readEnvFile(file: string): Promise<Env> {
+async function readEnvFile(file: string): Promise<Env> {
   if (!statSync(file, { throwIfNoEntry: false })?.isFile()) return {};
   const { parse } = await import("dotenv");
   return parse(readText(file));

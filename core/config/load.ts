@@ -8,7 +8,7 @@ import { isObject } from "../kernel/fit.ts";
 import { explainFailure } from "../system/failure.ts";
 import { type Env, userFolders } from "../system/paths.ts";
 import { readText } from "../system/text.ts";
-import { readEnvFile } from "./environment.ts";
+import { environmentOf } from "./environment.ts";
 import { parseConfig, type Settings } from "./schema.ts";
 
 const CONFIG_NAMES = ["ts", "js", "mjs", "json", "yaml", "yml"].map((extension) => `mcp.config.${extension}`);
@@ -53,10 +53,6 @@ export async function loadConfig(file: string | undefined, stale?: readonly stri
     throw fault("CONFIG_INVALID", file, explainFailure(error));
   });
   return { settings: parseConfig(loaded?.config, file), root, file, imports: [...imports], env };
-}
-
-export async function environmentOf(root: string, real: Env = process.env): Promise<Env> {
-  return { ...(await readEnvFile(join(root, ".env"))), ...real };
 }
 
 function configIn(dir: string): string | undefined {

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { fault } from "../kernel/errors.ts";
 import { isObject } from "../kernel/fit.ts";
 import { BUILT_IN_PROFILES, RESERVED_NAMES } from "../kernel/names.ts";
+import type { MountedServer } from "../library/from-mcp-server.ts";
 import type { PackDefinition } from "../pack/types.ts";
 import { describeIssues } from "../system/issues.ts";
 import { amount, choice, duration, section, word, words } from "./values.ts";
@@ -13,8 +14,10 @@ const packName = word
 
 const prefix = z.union([z.literal(false), word], "expected text, or false for none");
 
+export type PackObject = PackDefinition | MountedServer;
+
 const packSource = z.union(
-  [word, z.custom<PackDefinition>((value) => isObject(value) && "packmux" in value)],
+  [word, z.custom<PackObject>((value) => isObject(value) && "packmux" in value)],
   'expected a path such as "./my-pack", "packmux:<name>" or an npm package',
 );
 
@@ -30,11 +33,18 @@ const packOptions = section({
   timeout: duration.optional(),
 });
 
-const packEntry = z.preprocess(
-  (entry: z.input<typeof packSource> | z.input<typeof packOptions>) =>
-    isObject(entry) && !("packmux" in entry) ? entry : { from: entry },
-  packOptions,
-);
+const packEntry = z
+  .preprocess(
+    (entry: z.input<typeof packSource> | z.input<typeof packOptions>) =>
+      isObject(entry) && !("packmux" in entry) ? entry : { from: entry },
+    packOptions,
+  )
+  .superRefine(({ from, name, isolation }, context) => {
+    if (typeof from === "string") return;
+    if (!(name ?? from.name)) context.addIssue('a pack that is given as an object needs a "name"');
+    if (isolation === "process")
+      context.addIssue("to run a pack in a process of its own, give the path of its file");
+  });
 
 const profile = section({
   description: z.string().optional(),

@@ -1,9 +1,8 @@
 import ms, { type StringValue } from "ms";
 import * as z from "zod";
 import { didYouMean, nearest } from "../kernel/nearest.ts";
+import { LONGEST_TIMER } from "../kernel/time-limit.ts";
 
-/** Past this a timer fires at once. */
-const LONGEST_TIMER = 2 ** 31 - 1;
 const DURATION_HELP = 'expected milliseconds, or text such as "30s" or "5m"';
 
 export const duration = z.union([z.number(), z.string()], DURATION_HELP).transform((value, context) => {

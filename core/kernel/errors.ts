@@ -35,6 +35,7 @@ export const ERRORS = {
   CALL_TIMEOUT: (tool: string, ms: number) =>
     `"${tool}" gave no answer or progress for ${ms} ms and was stopped. It may have done part of its work.`,
   CALL_CANCELLED: () => "The call was cancelled.",
+  SERVER_REFUSED: (server: string, reason: string) => `Server "${server}" answered with an error: ${reason}`,
   RESULT_INVALID: (tool: string, problem: string) => `"${tool}" returned an invalid result: ${problem}`,
   RESULT_TOO_LARGE: (tool: string, bytes: number, limit: number) =>
     `The result of "${tool}" has ${bytes} bytes, and a client accepts ${limit}. Ask for less.`,

@@ -1,6 +1,6 @@
 import { fault, messageOf, PackmuxError } from "./errors.ts";
 import type { Events } from "./events.ts";
-import type { OpenPack } from "./pack.ts";
+import type { OpenPack, Peer } from "./pack.ts";
 import type { Resolved } from "./resolver.ts";
 import { untilAborted, waitAtMost, withTimeLimit } from "./time-limit.ts";
 
@@ -53,12 +53,12 @@ export class Loader {
     return this.#shutdown !== undefined;
   }
 
-  hold(resolved: Resolved, kind: HoldKind): Hold {
+  hold(resolved: Resolved, kind: HoldKind, opener?: Peer): Hold {
     const { key } = resolved;
     const refusal = this.isClosed ? fault("CLOSED") : resolved.problem;
     if (refusal) return { key, ready: unwatched(Promise.reject(refusal)), release: async () => {} };
 
-    const instance = this.#instances.get(key) ?? this.#start(resolved);
+    const instance = this.#instances.get(key) ?? this.#start(resolved, opener);
     instance.holds++;
     instance.lingers ||= kind === "call";
     clearTimeout(instance.idleTimer);
@@ -97,12 +97,14 @@ export class Loader {
     }));
   }
 
-  #start(resolved: Resolved): Instance {
+  #start(resolved: Resolved, opener?: Peer): Instance {
     const abort = new AbortController();
-    const dependencies = resolved.dependencies.map((dependency) => this.hold(dependency, "dependency"));
+    const dependencies = resolved.dependencies.map((dependency) =>
+      this.hold(dependency, "dependency", opener),
+    );
     const started = performance.now();
     const report = { pack: resolved.pack.name };
-    const ready = this.#open(resolved, dependencies, abort.signal).then(
+    const ready = this.#open(resolved, dependencies, abort.signal, opener).then(
       (open) => {
         instance.isOpen = true;
         this.#failures.delete(resolved.key);
@@ -129,6 +131,7 @@ export class Loader {
     { pack, key }: Resolved,
     dependencies: readonly Hold[],
     signal: AbortSignal,
+    opener?: Peer,
   ): Promise<OpenPack> {
     // The last life of this pack may still hold a port or a lock.
     await this.#closing.get(key);
@@ -142,7 +145,7 @@ export class Loader {
     let opening: Promise<OpenPack> | undefined;
     try {
       const limit = { ms, signal, expired: () => fault("OPEN_TIMEOUT", pack.name, ms) };
-      return await withTimeLimit(limit, (limited) => (opening = pack.open(limited)));
+      return await withTimeLimit(limit, (limited) => (opening = pack.open(limited, opener)));
     } catch (error) {
       // An opening that was given up may yet succeed, and must not stay open.
       const undoing = opening?.then((late) => late.close());

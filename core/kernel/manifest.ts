@@ -29,6 +29,14 @@ export interface ToolSummary {
   enabledBy?: string;
 }
 
+/** What a server has beside tools, as it listed them. */
+export interface Offers {
+  prompts: { name: string }[];
+  resources: { name: string; uri: string }[];
+  resourceTemplates: { name: string; uriTemplate: string }[];
+  completions: boolean;
+}
+
 export interface PackFacts {
   name: string;
   version: string;
@@ -39,6 +47,7 @@ export interface PackFacts {
   env?: readonly string[];
   /** The JSON Schema of the pack's config. */
   config?: JsonObject;
+  offers?: Offers;
 }
 
 /** All that is known of a pack without opening it. */

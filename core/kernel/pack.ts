@@ -22,18 +22,36 @@ export interface Pack {
   /** Tries again to get the manifest. The source reports the outcome as a change. */
   retry?: () => Promise<void>;
   /** Leaves nothing behind when it rejects, and gives up when the signal aborts. */
-  open: (signal: AbortSignal) => Promise<OpenPack>;
+  open: (signal: AbortSignal, opener?: Peer) => Promise<OpenPack>;
 }
 
 export interface OpenPack {
   call: (tool: string, args: JsonObject, invocation: Invocation) => Promise<ToolResult>;
+  /** Serves the manifest's `offers`. */
+  request?: (method: string, params: JsonObject, invocation: Invocation) => Promise<JsonObject>;
   close: () => Promise<void>;
+}
+
+/** The MCP client behind a request, for packs that are servers themselves. */
+export interface Peer {
+  /** The same in all of one client's requests. */
+  id: string;
+  /** Its elicitation, sampling and roots. */
+  capabilities: JsonObject;
+  /** No other client uses this host. */
+  exclusive: boolean;
+  meta?: JsonObject;
+  /** What it sends back after a result that asked for input. */
+  answers?: { inputResponses?: JsonObject; requestState?: string };
+  ask: (method: string, params: JsonObject) => Promise<JsonObject>;
+  watchRoots?: (listener: () => void) => () => void;
 }
 
 export interface Invocation {
   signal: AbortSignal;
   progress: (update: Progress) => void;
   sessionId?: string;
+  peer?: Peer;
   /** Calls `pack/tool` of a dependency, through the pipeline. */
   call: (tool: string, args: unknown) => Promise<ToolResult>;
 }

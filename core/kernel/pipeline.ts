@@ -3,6 +3,7 @@ import { fitArguments } from "./arguments.ts";
 import { fault, PackmuxError } from "./errors.ts";
 import type { EventMap, Route } from "./events.ts";
 import type { Kernel } from "./kernel.ts";
+import type { Invocation, OpenPack, Peer } from "./pack.ts";
 import type { Reach } from "./reach.ts";
 import { select } from "./selectors.ts";
 import { untilAborted, withTimeLimit } from "./time-limit.ts";
@@ -14,6 +15,7 @@ const MAX_RESULT_BYTES = 10 * 1024 * 1024 - 128 * 1024;
 export interface CallOptions {
   route: Route;
   signal?: AbortSignal;
+  peer?: Peer;
   onProgress?: (update: Progress) => void;
 }
 
@@ -23,6 +25,8 @@ export interface Caller {
   reach: Reach;
   sessionId?: string;
 }
+
+type Target = Pick<Tool, "pack" | "name" | "id" | "readOnly">;
 
 /** The one way to run a tool. A tool's own failure is a result; a refusal or a fault of the host is thrown. */
 export async function runTool(
@@ -36,9 +40,15 @@ export async function runTool(
   let error: EventMap["call"]["error"];
   try {
     checkRoute(caller, tool, route);
-    const result = await execute(caller, tool, args, options);
+    const fitted = fitArguments(
+      { name: tool.name, inputSchema: tool.details().definition.inputSchema },
+      args,
+    );
+    const result = await runInPack(caller, tool, options, (open, invocation) =>
+      open.call(tool.ownName, fitted, invocation),
+    );
     if (result.isError) error = "TOOL_FAILED";
-    return route === "dependency" ? result : bound(tool, result);
+    return result;
   } catch (thrown) {
     error = thrown instanceof PackmuxError ? thrown.code : "TOOL_FAILED";
     throw thrown;
@@ -55,45 +65,40 @@ function checkRoute({ kernel, reach }: Caller, tool: Tool, route: Route): void {
   if (route === "readonly" && !tool.readOnly) throw fault("TOOL_NOT_READ_ONLY", tool.name);
 }
 
-async function execute(
+/** Opens a pack, holds it for one piece of work, and runs that under the time limit. */
+export async function runInPack<Result extends object>(
   caller: Caller,
-  tool: Tool,
-  given: unknown,
-  options: CallOptions,
-): Promise<ToolResult> {
+  target: Target,
+  { route, signal, peer, onProgress }: CallOptions,
+  work: (open: OpenPack, invocation: Invocation) => Promise<Result>,
+): Promise<Result> {
   const { kernel, reach, sessionId } = caller;
-  const args = fitArguments({ name: tool.name, inputSchema: tool.details().definition.inputSchema }, given);
-  const hold = kernel.loader.hold(
-    reach.catalog.resolve(tool.pack),
-    options.route === "dependency" ? "dependency" : "call",
-  );
+  const { pack, name } = target;
+  const hold = kernel.loader.hold(reach.catalog.resolve(pack), route === "dependency" ? route : "call", peer);
   try {
-    const open = await untilAborted(options.signal, hold.ready);
+    const open = await untilAborted(signal, hold.ready);
     if (kernel.loader.isClosed) throw fault("CLOSED");
-    const ms = tool.pack.timeout ?? kernel.policy.timeout;
-    const limit = { ms, signal: options.signal, expired: () => fault("CALL_TIMEOUT", tool.name, ms) };
-    return await withTimeLimit(limit, (signal, extend) =>
-      open.call(tool.ownName, args, {
-        signal,
-        sessionId,
-        progress: (update) => {
-          extend();
-          options.onProgress?.(update);
-        },
-        call: async (name, nested) =>
-          runTool(caller, dependencyTool(reach, tool, name), nested, {
-            route: "dependency",
-            signal,
-            onProgress: extend,
-          }),
-      }),
-    );
+    const ms = pack.timeout ?? kernel.policy.timeout;
+    const limit = { ms, signal, expired: () => fault("CALL_TIMEOUT", name, ms) };
+    const result = await withTimeLimit(limit, (limited, extend) => {
+      const nested = { route: "dependency", signal: limited, onProgress: extend } as const;
+      const call: Invocation["call"] = async (other, args) =>
+        runTool(caller, dependencyTool(reach, target, other), args, nested);
+      const progress = (update: Progress): void => {
+        extend();
+        onProgress?.(update);
+      };
+      return work(open, { signal: limited, sessionId, peer, progress, call });
+    });
+    const bytes = route === "dependency" ? 0 : Buffer.byteLength(JSON.stringify(result));
+    if (bytes > MAX_RESULT_BYTES) throw fault("RESULT_TOO_LARGE", name, bytes, MAX_RESULT_BYTES);
+    return result;
   } finally {
     void hold.release();
   }
 }
 
-function dependencyTool(reach: Reach, from: Tool, name: string): Tool {
+function dependencyTool(reach: Reach, from: Target, name: string): Tool {
   const refuse = (reason: string): PackmuxError => fault("DEPENDENCY_REFUSED", from.id, name, reason);
   // The author wrote the dependency's own name, and the user may have renamed it since.
   const target = reach.catalog
@@ -106,10 +111,4 @@ function dependencyTool(reach: Reach, from: Tool, name: string): Tool {
   if (reach.forbids(target)) throw refuse("the user's configuration excludes it.");
   if (from.readOnly && !target.readOnly) throw refuse("a read-only tool reaches only read-only tools.");
   return target;
-}
-
-function bound(tool: Tool, result: ToolResult): ToolResult {
-  const bytes = Buffer.byteLength(JSON.stringify(result));
-  if (bytes > MAX_RESULT_BYTES) throw fault("RESULT_TOO_LARGE", tool.name, bytes, MAX_RESULT_BYTES);
-  return result;
 }

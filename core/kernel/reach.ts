@@ -10,6 +10,7 @@ interface Bound {
   allows: (tool: Tool) => boolean;
   forbids: (tool: Tool) => boolean;
   admits: (pack: Pack) => boolean;
+  covers: (pack: Pack) => boolean;
 }
 
 /** The part of a catalog that a session may use at all: what every one of its profiles permits. */
@@ -39,6 +40,11 @@ export class Reach {
   /** Excluded, or not read-only where that is required. Not even another pack may call such a tool. */
   forbids(tool: Tool): boolean {
     return this.#bounds.some((bound) => bound.forbids(tool));
+  }
+
+  /** The packs that are allowed as such, not just for some of their tools. */
+  wholePacks(): Pack[] {
+    return this.catalog.packs.filter((pack) => this.#bounds.every((bound) => bound.covers(pack)));
   }
 
   toolsOf(pack: Pack): Tool[] {
@@ -116,6 +122,7 @@ function boundOf(profile: Profile, catalog: Catalog): Bound {
     allows: (tool) => allowed.hasTool(tool) || needed.has(tool),
     forbids: (tool) => (profile.readOnly && !tool.readOnly) || (excluded.hasTool(tool) && !spared.has(tool)),
     admits: (pack) => allowed.mentions(pack) && !excluded.hasAllOf(pack),
+    covers: (pack) => allowed.hasAllOf(pack) && !excluded.hasAllOf(pack),
   };
 }
 

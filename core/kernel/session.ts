@@ -1,11 +1,11 @@
-import type { ToolResult } from "../pack/content.ts";
+import type { JsonObject, ToolResult } from "../pack/content.ts";
 import { fault, messageOf } from "./errors.ts";
 import type { Kernel } from "./kernel.ts";
 import { type Hold, releaseAll } from "./loader.ts";
 import { BUILT_IN_PROFILES } from "./names.ts";
 import { nearest } from "./nearest.ts";
-import type { Pack } from "./pack.ts";
-import { type CallOptions, runTool } from "./pipeline.ts";
+import type { Pack, Peer } from "./pack.ts";
+import { type Caller, type CallOptions, runInPack, runTool } from "./pipeline.ts";
 import { chooseProfile, reachUnder } from "./policy.ts";
 import type { MetaTools, Profile, ProfileChoice } from "./profiles.ts";
 import type { Reach } from "./reach.ts";
@@ -35,6 +35,8 @@ export class Session {
   readonly metaTools: MetaTools;
   /** Hears when the list may have changed. */
   onChange?: () => void;
+  /** The client, as of its latest request. */
+  peer?: Peer;
   profile: Profile;
   reach: Reach;
   readonly #bounds: readonly Profile[];
@@ -88,7 +90,7 @@ export class Session {
     const failed = new Map<string, string>();
     const opened = new Map<string, Hold>();
     const open = async (pack: Pack): Promise<void> => {
-      const hold = this.kernel.loader.hold(this.reach.catalog.resolve(pack), "load");
+      const hold = this.kernel.loader.hold(this.reach.catalog.resolve(pack), "load", this.peer);
       opened.set(pack.name, hold);
       await hold.ready.catch((error: unknown) => failed.set(pack.name, messageOf(error)));
     };
@@ -134,9 +136,25 @@ export class Session {
   }
 
   async call(name: string, args: unknown, options: CallOptions): Promise<ToolResult> {
-    if (this.#closed) throw fault("CLOSED");
-    const { kernel, reach, id } = this;
-    return runTool({ kernel, reach, sessionId: id }, reach.tool(name), args, options);
+    return runTool(this.#caller(), this.reach.tool(name), args, options);
+  }
+
+  /** Gets one of a pack's prompts, resources or completions. */
+  async request(
+    pack: Pack,
+    method: string,
+    params: JsonObject,
+    options: Omit<CallOptions, "route">,
+  ): Promise<JsonObject> {
+    const target = { pack, name: method, id: pack.name, readOnly: true };
+    return runInPack(
+      this.#caller(),
+      target,
+      { ...options, route: "direct" },
+      (open, invocation) =>
+        open.request?.(method, params, invocation) ??
+        Promise.reject(fault("PACK_INVALID", pack.name, "it has only tools.")),
+    );
   }
 
   async close(): Promise<void> {
@@ -144,6 +162,11 @@ export class Session {
     this.onChange = undefined;
     this.#stopFollowing();
     await this.#forgetLoads();
+  }
+
+  #caller(): Caller {
+    if (this.#closed) throw fault("CLOSED");
+    return { kernel: this.kernel, reach: this.reach, sessionId: this.id };
   }
 
   #packsFor(selectors: readonly string[]): Pack[] {
@@ -186,7 +209,7 @@ export class Session {
 
   /** A hold whose opening failed holds nothing, so it must not stand in the way of the next one. */
   #hold(pack: Pack): Hold {
-    const hold = this.kernel.loader.hold(this.reach.catalog.resolve(pack), "load");
+    const hold = this.kernel.loader.hold(this.reach.catalog.resolve(pack), "load", this.peer);
     hold.ready.catch(() => this.#holds.get(hold.key) === hold && this.#holds.delete(hold.key));
     return hold;
   }

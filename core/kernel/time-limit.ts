@@ -1,5 +1,8 @@
 import { fault, PackmuxError } from "./errors.ts";
 
+/** Past this a timer fires at once. */
+export const LONGEST_TIMER: number = 2 ** 31 - 1;
+
 export interface TimeLimit {
   ms: number;
   /** Makes the error for when time runs out. */

@@ -1,9 +1,8 @@
 import type { Transport } from "@modelcontextprotocol/server";
-import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
+import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import type { Log } from "../system/log.ts";
-import { reserveStdout } from "../system/stdout.ts";
 import type { Conversation } from "./conversation.ts";
-import { createServer, type ServerInfo } from "./server.ts";
+import { createServer, type ServerOptions } from "./server.ts";
 
 export interface Connection {
   /** Resolves when either side has ended the connection and its session has let go of its packs. */
@@ -11,14 +10,9 @@ export interface Connection {
   close: () => Promise<void>;
 }
 
-export interface ConnectionOptions {
+export interface ConnectionOptions extends ServerOptions {
   protocol: "all" | "legacy";
-  info?: ServerInfo;
   log: Log;
-}
-
-export function stdioTransport(): Transport {
-  return new StdioServerTransport(process.stdin, reserveStdout());
 }
 
 /** Serves one conversation on a transport that carries one client, in whichever revision that client opens with. */
@@ -27,18 +21,18 @@ export async function connect(
   transport: Transport,
   options: ConnectionOptions,
 ): Promise<Connection> {
-  const { protocol, info, log } = options;
+  const { protocol, log } = options;
   const onerror = (error: Error): void => log.debug(`protocol: ${error.message}`);
   const ownerOnClose = transport.onclose;
   transport.onclose = undefined;
 
   let served: { close: () => Promise<void> };
   if (protocol === "legacy") {
-    const server = Object.assign(createServer(conversation, info), { onerror });
+    const server = Object.assign(createServer(conversation, options), { onerror });
     served = server;
     await server.connect(transport);
   } else {
-    served = serveStdio(() => createServer(conversation, info), { transport, onerror });
+    served = serveStdio(() => createServer(conversation, options), { transport, onerror });
   }
 
   const sdkOnClose = transport.onclose as (() => void) | undefined;

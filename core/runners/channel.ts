@@ -1,5 +1,6 @@
 import { type BirpcReturn, createBirpc } from "birpc";
 import { type ErrorCode, messageOf, PackmuxError } from "../kernel/errors.ts";
+import type { Peer } from "../kernel/pack.ts";
 import type { JsonObject, Progress, ToolResult } from "../pack/content.ts";
 import type { LogLevel } from "../system/log.ts";
 import type { PackDescription } from "./description.ts";
@@ -8,11 +9,19 @@ import type { PackSettings } from "./program.ts";
 /** The outcome of importing a pack, with the files that this loaded whether or not it worked. */
 export type Described = { files: string[] } & ({ description: PackDescription } | { error: string });
 
+/** The part of an invocation that is data. The rest stays with the host, under `id`. */
+export interface Origin {
+  id: number;
+  sessionId?: string;
+  peer?: Omit<Peer, "ask" | "watchRoots">;
+}
+
 /** What a host asks of a pack's process. */
 export interface ChildFunctions {
   describe: (entry: string, cacheDir: string) => Promise<Described>;
-  start: (entry: string, cacheDir: string, settings: PackSettings) => Promise<void>;
-  call: (id: number, tool: string, args: JsonObject, sessionId: string | null) => Promise<ToolResult>;
+  start: (entry: string, cacheDir: string, settings: PackSettings, opener: Origin) => Promise<void>;
+  call: (tool: string, args: JsonObject, origin: Origin) => Promise<ToolResult>;
+  request: (method: string, params: JsonObject, origin: Origin) => Promise<JsonObject>;
   cancel: (id: number) => void;
   dispose: () => Promise<void>;
 }
@@ -23,6 +32,7 @@ export interface HostFunctions {
   log: (level: LogLevel, message: string) => void;
   progress: (id: number, update: Progress) => void;
   call: (id: number, tool: string, args: unknown) => Promise<ToolResult>;
+  ask: (id: number, method: string, params: JsonObject) => Promise<JsonObject>;
 }
 
 export type Channel<Remote extends object, Local extends object> = BirpcReturn<Remote, Local>;

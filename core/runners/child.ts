@@ -1,10 +1,16 @@
 // The program of a pack's own process.
 import { messageOf } from "../kernel/errors.ts";
-import type { OpenPack } from "../kernel/pack.ts";
+import type { Invocation, OpenPack, Peer } from "../kernel/pack.ts";
 import { explainFailure } from "../system/failure.ts";
 import { trackLoadedFiles } from "../system/loaded-files.ts";
 import { createLog } from "../system/log.ts";
-import { type Channel, type ChildFunctions, type HostFunctions, openChannel } from "./channel.ts";
+import {
+  type Channel,
+  type ChildFunctions,
+  type HostFunctions,
+  openChannel,
+  type Origin,
+} from "./channel.ts";
 import { importProgram } from "./inline.ts";
 
 const opening = new AbortController();
@@ -23,30 +29,22 @@ const host: Channel<HostFunctions, ChildFunctions> = openChannel<HostFunctions, 
     return { ...outcome, files: [...files] };
   },
 
-  async start(entry, cacheDir, settings) {
+  async start(entry, cacheDir, settings, origin) {
     const program = await importProgram(entry, { cacheDir });
     const log = createLog((level, message) => void host.log.asEvent(level, message));
-    started = program.start(settings, { log, signal: opening.signal, verify: host.verify });
+    started = program.start(settings, {
+      log,
+      signal: opening.signal,
+      verify: host.verify,
+      opener: peerOf(origin),
+    });
     await started;
   },
 
-  async call(id, tool, args, sessionId) {
-    if (!started) throw new Error("The pack has not been started.");
-    const controller = new AbortController();
-    calls.set(id, controller);
-    try {
-      return await (
-        await started
-      ).call(tool, args, {
-        signal: controller.signal,
-        sessionId: sessionId ?? undefined,
-        progress: (update) => void host.progress.asEvent(id, update),
-        call: (other, otherArgs) => host.call(id, other, otherArgs),
-      });
-    } finally {
-      calls.delete(id);
-    }
-  },
+  call: (tool, args, origin) => invoke(origin, (pack, invocation) => pack.call(tool, args, invocation)),
+
+  request: (method, params, origin) =>
+    invoke(origin, async (pack, invocation) => (await pack.request?.(method, params, invocation)) ?? {}),
 
   cancel: (id) => calls.get(id)?.abort(),
 
@@ -55,6 +53,31 @@ const host: Channel<HostFunctions, ChildFunctions> = openChannel<HostFunctions, 
     await started?.then((pack) => pack.close()).catch(() => {});
   },
 });
+
+async function invoke<T>(
+  origin: Origin,
+  work: (pack: OpenPack, invocation: Invocation) => Promise<T>,
+): Promise<T> {
+  if (!started) throw new Error("The pack has not been started.");
+  const { id, sessionId } = origin;
+  const controller = new AbortController();
+  calls.set(id, controller);
+  try {
+    return await work(await started, {
+      signal: controller.signal,
+      sessionId,
+      peer: peerOf(origin),
+      progress: (update) => void host.progress.asEvent(id, update),
+      call: (tool, args) => host.call(id, tool, args),
+    });
+  } finally {
+    calls.delete(id);
+  }
+}
+
+function peerOf({ id, peer }: Origin): Peer | undefined {
+  return peer && { ...peer, ask: (method, params) => host.ask(id, method, params) };
+}
 
 process.on("disconnect", () => process.exit());
 process.on("uncaughtException", (error) => {

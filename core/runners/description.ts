@@ -1,13 +1,14 @@
 import validRange from "semver/ranges/valid.js";
 import validVersion from "semver/functions/valid.js";
 import * as z from "zod";
+import type { JsonObject } from "../pack/content.ts";
 import { describeIssues } from "../system/issues.ts";
 
 const jsonObject = z.record(z.string(), z.unknown());
 const texts = z.array(z.string());
 const objectSchema = jsonObject.refine((schema) => schema.type === "object", 'its type must be "object"');
 
-export const annotations = z.looseObject({
+const annotations = z.looseObject({
   title: z.string().optional(),
   readOnlyHint: z.boolean().optional(),
   destructiveHint: z.boolean().optional(),
@@ -36,6 +37,14 @@ export const range = z
   .string()
   .refine((text) => validRange(text) !== null, 'expected a semver range such as "^1"');
 
+const named = z.looseObject({ name: z.string() });
+const offers = z.object({
+  prompts: z.array(named),
+  resources: z.array(named.extend({ uri: z.string() })),
+  resourceTemplates: z.array(named.extend({ uriTemplate: z.string() })),
+  completions: z.boolean(),
+});
+
 /** What a pack's code says of itself, as data. */
 export const packDescription = z.object({
   name: z
@@ -49,12 +58,15 @@ export const packDescription = z.object({
   requires: z.record(z.string(), range).optional(),
   env: texts.optional(),
   config: jsonObject.optional(),
+  offers: offers.optional(),
   tools: z.array(toolDescription),
 });
 
 export type PackDescription = z.output<typeof packDescription>;
 
-export function parseDescription(described: { tools: readonly { name: string }[] }): PackDescription {
+export function parseDescription(
+  described: JsonObject & { tools: readonly { name: string }[] },
+): PackDescription {
   const parsed = packDescription.safeParse(JSON.parse(JSON.stringify(described)));
   if (parsed.success) return parsed.data;
   // The author knows a tool by its name, not by its place.

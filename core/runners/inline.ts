@@ -1,5 +1,6 @@
 import { pathToFileURL } from "node:url";
 import { isObject } from "../kernel/fit.ts";
+import type { MountedServer } from "../library/from-mcp-server.ts";
 import type { PackDefinition } from "../pack/types.ts";
 import { explainFailure } from "../system/failure.ts";
 import { importDefault, type ImportOptions } from "../system/import-module.ts";
@@ -22,5 +23,7 @@ export async function importProgram(entry: string, options: ImportOptions): Prom
 export async function programOf(exported: unknown): Promise<Program> {
   if (isObject(exported) && exported.packmux === "pack")
     return definedPack(exported as unknown as PackDefinition);
+  if (isObject(exported) && exported.packmux === "server")
+    return (await import("./mounted-server.ts")).mountedServer(exported as unknown as MountedServer);
   throw new Error("its default export is not a pack. Write `export default definePack({ ... })`.");
 }

@@ -2,12 +2,15 @@ import { fault } from "../kernel/errors.ts";
 import type { Invocation, OpenPack } from "../kernel/pack.ts";
 import { untilAborted, waitAtMost } from "../kernel/time-limit.ts";
 import type { Env } from "../system/paths.ts";
+import type { Origin } from "./channel.ts";
 import { type PackProcess, startPackProcess } from "./pack-process.ts";
 import type { PackSettings, StartHooks } from "./program.ts";
 
 /** A process that cannot acknowledge a cancellation in this time is taken to be in an endless loop. */
 const STUCK_AFTER = 2_000;
 const DISPOSE_GRACE = 3_000;
+/** Stands for the request that opened the pack, among the ids of calls. */
+const OPENING = 0;
 
 export interface ProcessLaunch {
   entry: string;
@@ -20,11 +23,11 @@ export interface ProcessLaunch {
 /** Runs a pack in a child process. When that dies its running calls fail, and the next call starts another. */
 export async function startInProcess(
   launch: ProcessLaunch,
-  { log, signal, verify }: StartHooks,
+  { log, signal, verify, opener }: StartHooks,
 ): Promise<OpenPack> {
   const invocations = new Map<number, Invocation>();
   const closed = new AbortController();
-  let lastId = 0;
+  let lastId = OPENING;
 
   async function spawnReady(until: AbortSignal): Promise<PackProcess> {
     const child = startPackProcess(launch.env, log, {
@@ -33,9 +36,15 @@ export async function startInProcess(
       progress: (id, update) => invocations.get(id)?.progress(update),
       call: (id, tool, args) =>
         invocations.get(id)?.call(tool, args) ?? Promise.reject(fault("CALL_CANCELLED")),
+      ask: (id, method, params) =>
+        (id === OPENING ? opener : invocations.get(id)?.peer)?.ask(method, params) ??
+        Promise.reject(fault("CALL_CANCELLED")),
     });
     try {
-      await untilAborted(until, child.remote.start(launch.entry, launch.cacheDir, launch.settings));
+      await untilAborted(
+        until,
+        child.remote.start(launch.entry, launch.cacheDir, launch.settings, { id: OPENING, peer: opener }),
+      );
       return child;
     } catch (error) {
       await end(child);
@@ -65,21 +74,30 @@ export async function startInProcess(
     latest = Promise.all([latest, checked]).then(([current]) => current);
   }
 
+  async function invoke<T>(
+    invocation: Invocation,
+    send: (child: PackProcess, origin: Origin) => Promise<T>,
+  ): Promise<T> {
+    const { signal: callSignal, sessionId, peer } = invocation;
+    const child = await running(callSignal);
+    callSignal.throwIfAborted();
+    const id = ++lastId;
+    const onAbort = (): void => cancel(child, id);
+    invocations.set(id, invocation);
+    callSignal.addEventListener("abort", onAbort);
+    try {
+      return await send(child, { id, sessionId, peer });
+    } finally {
+      callSignal.removeEventListener("abort", onAbort);
+      invocations.delete(id);
+    }
+  }
+
   return {
-    async call(tool, args, invocation) {
-      const child = await running(invocation.signal);
-      invocation.signal.throwIfAborted();
-      const id = ++lastId;
-      const onAbort = (): void => cancel(child, id);
-      invocations.set(id, invocation);
-      invocation.signal.addEventListener("abort", onAbort);
-      try {
-        return await child.remote.call(id, tool, args, invocation.sessionId ?? null);
-      } finally {
-        invocation.signal.removeEventListener("abort", onAbort);
-        invocations.delete(id);
-      }
-    },
+    call: (tool, args, invocation) =>
+      invoke(invocation, ({ remote }, origin) => remote.call(tool, args, origin)),
+    request: (method, params, invocation) =>
+      invoke(invocation, ({ remote }, origin) => remote.request(method, params, origin)),
     async close() {
       closed.abort(fault("CLOSED"));
       const child = await latest;

@@ -1,4 +1,4 @@
-import type { OpenPack } from "../kernel/pack.ts";
+import type { OpenPack, Peer } from "../kernel/pack.ts";
 import type { JsonObject } from "../pack/content.ts";
 import type { Log } from "../pack/types.ts";
 import type { Env } from "../system/paths.ts";
@@ -17,6 +17,7 @@ export interface PackSettings {
 export interface StartHooks {
   log: Log;
   signal: AbortSignal;
+  opener?: Peer;
   /** Sees what the code says of itself before any of it is set up, and throws to refuse it. */
   verify: (description: PackDescription) => void | Promise<void>;
 }

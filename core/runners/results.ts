@@ -25,7 +25,7 @@ export function textResult(text: string): ToolResult {
   return { content: [{ type: "text", text }] };
 }
 
-export function textOf(result: ToolResult): string {
+function textOf(result: ToolResult): string {
   return result.content.flatMap((block) => (block.type === "text" ? block.text : [])).join("\n");
 }
 

@@ -66,6 +66,10 @@ export class ManifestCache<Note> {
   }
 }
 
+export function sameManifest(a: Manifest, b: Manifest): boolean {
+  return digest([a, [...a.details()]]) === digest([b, [...b.details()]]);
+}
+
 export function digest(value: unknown): string {
   return createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 32);
 }

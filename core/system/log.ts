@@ -1,4 +1,5 @@
 import type { Log } from "../pack/types.ts";
+import type { Redact } from "./secrets.ts";
 import { inert } from "./text.ts";
 
 export type { Log };
@@ -10,6 +11,11 @@ export function createLog(write: (level: LogLevel, message: string) => void): Lo
     (message: string): void =>
       write(level, String(message));
   return { debug: at("debug"), info: at("info"), warn: at("warn"), error: at("error") };
+}
+
+/** For what a pack or a server says. */
+export function labelledLog(log: Log, name: string, redact: Redact = String): Log {
+  return createLog((level, message) => log[level](`[${name}] ${redact(message)}`));
 }
 
 export function stderrLog(verbose = false): Log {

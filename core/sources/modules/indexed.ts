@@ -14,7 +14,7 @@ export interface ModuleNote {
 export type Indexed = Cached<ModuleNote>;
 
 export function manifestFrom(described: PackFacts & Pick<PackDescription, "tools">): Manifest {
-  const { name, version, description, instructions, priority, requires, env, config } = described;
+  const { name, version, description, instructions, priority, requires, env, config, offers } = described;
   const tools = described.tools.map(({ keywords, examples, needs, enabledBy, ...definition }) => ({
     definition,
     keywords,
@@ -22,7 +22,10 @@ export function manifestFrom(described: PackFacts & Pick<PackDescription, "tools
     needs,
     enabledBy,
   }));
-  return createManifest({ name, version, description, instructions, priority, requires, env, config }, tools);
+  return createManifest(
+    { name, version, description, instructions, priority, requires, env, config, offers },
+    tools,
+  );
 }
 
 /** Leaves out the tools that this config does not enable. */

@@ -26,7 +26,7 @@ export interface IndexOptions {
 }
 
 /** A pack that could not be indexed, with the files that may hold the mistake. */
-export class IndexFailure extends Error {
+class IndexFailure extends Error {
   readonly files: readonly string[];
 
   constructor(message: string, files: readonly string[]) {

@@ -13,8 +13,8 @@ const PACKAGE_NAME = /^(@[\w.-]+\/)?[\w][\w.-]*$/;
 
 /** Where a module pack's files are. */
 export interface Location {
-  kind: "local" | "npm" | "first-party";
-  /** Its folder, or its one file. */
+  kind: "local" | "npm" | "first-party" | "object";
+  /** Its folder, or its one file. For an object in a config, the config's folder. */
   path: string;
   /** How `requires` names it, unless it is local. */
   origin?: string;
@@ -36,7 +36,7 @@ export function isGlob(from: string): boolean {
   return isPath(from) && /[*?{]/.test(from);
 }
 
-export function resolvePath(root: string, path: string): string {
+function resolvePath(root: string, path: string): string {
   return resolve(
     root,
     path.replaceAll("\\", "/").replace(/^~(?=\/)/, () => homedir()),

@@ -1,18 +1,17 @@
 import type { PackEntry } from "../../config/schema.ts";
 import { fault, messageOf, type PackmuxError } from "../../kernel/errors.ts";
-import { createManifest } from "../../kernel/manifest.ts";
 import { RESERVED_NAMES } from "../../kernel/names.ts";
-import type { OpenPack, Pack } from "../../kernel/pack.ts";
+import type { OpenPack, Pack, Peer } from "../../kernel/pack.ts";
 import type { PackDescription } from "../../runners/description.ts";
-import { baseEnv } from "../../system/base-env.ts";
-import { createLog, type Log } from "../../system/log.ts";
+import { labelledLog } from "../../system/log.ts";
 import type { Env } from "../../system/paths.ts";
 import { redactor, secretsIn } from "../../system/secrets.ts";
 import type { SourceContext } from "../context.ts";
-import { digest, type ManifestCache } from "../manifest-cache.ts";
-import { type Stamps, stampsHold } from "../stamps.ts";
+import { digest, type ManifestCache, sameManifest } from "../manifest-cache.ts";
+import { stampsHold } from "../stamps.ts";
+import { unusablePack } from "../unusable.ts";
 import { differingTool, enabledPart, type Indexed, manifestFrom, type ModuleNote } from "./indexed.ts";
-import { guessName, type Location } from "./locate.ts";
+import type { PackCode } from "./pack-code.ts";
 
 const LONGEST_IMPORT = 30_000;
 
@@ -27,20 +26,18 @@ export type PackOptions = Omit<PackEntry, "from"> & { hidden?: boolean };
 
 /** One configured module pack through its life: indexed, perhaps broken and mended, and opened. */
 export class ModulePack {
-  location: Location;
+  readonly code: PackCode;
   pack: Pack;
   readonly #options: PackOptions;
   readonly #context: ModuleContext;
   #indexing: Promise<void> | undefined;
-  /** The files as they were when this process first imported them. */
-  #imported: Stamps | undefined;
-  #files: readonly string[] = [];
+  #indexed: Indexed | undefined;
 
-  constructor(location: Location, options: PackOptions, context: ModuleContext) {
-    this.location = location;
+  constructor(code: PackCode, options: PackOptions, context: ModuleContext) {
+    this.code = code;
     this.#options = options;
     this.#context = context;
-    const cached = location.missing ? undefined : context.cache.read(this.#cacheKey);
+    const cached = code.cacheKey && context.cache.read(code.cacheKey);
     this.pack =
       cached && stampsHold(cached.note.stamps)
         ? this.#usable(cached)
@@ -58,57 +55,38 @@ export class ModulePack {
 
   /** The files that the pack was last seen to be made of. */
   files(): readonly string[] {
-    return this.#files;
-  }
-
-  get #cacheKey(): string {
-    return `${this.location.kind} ${this.location.path}`;
+    return Object.keys(this.#indexed?.note.stamps ?? {});
   }
 
   get #guessedName(): string {
-    return this.#options.name ?? guessName(this.location.path);
+    return this.#options.name ?? this.code.guessedName;
   }
 
   async #index(): Promise<Pack> {
-    const { setup, cacheDir, cache, signal } = this.#context;
+    const { setup, cacheDir, signal } = this.#context;
     try {
-      this.location = this.location.again?.() ?? this.location;
-      if (this.location.missing) throw new Error(this.location.missing);
-      const { indexPack } = await import("./indexer.ts");
       const timeout = this.#options.timeout ?? Math.min(setup.settings.timeout, LONGEST_IMPORT);
-      const env = this.#options.isolation === "process" ? baseEnv(setup.env) : process.env;
-      const indexed = await indexPack(this.location, {
-        cacheDir,
-        env,
-        timeout,
-        signal,
-        log: this.#logFor(this.#guessedName, {}),
-      });
-      await cache.write(this.#cacheKey, indexed);
+      const log = labelledLog(this.#context.log, this.#guessedName);
+      const indexed = await this.code.index({ cacheDir, env: process.env, timeout, signal, log });
+      await this.#remember(indexed);
       return this.#usable(indexed);
     } catch (error) {
       return this.#unusable(fault("PACK_INVALID", this.#guessedName, messageOf(error)));
     }
   }
 
+  async #remember(indexed: Indexed): Promise<void> {
+    if (this.code.cacheKey) await this.#context.cache.write(this.code.cacheKey, indexed);
+  }
+
   #unusable(problem: PackmuxError): Pack {
-    const name = this.#guessedName;
-    return {
-      name,
-      kind: "module",
-      manifest: createManifest({ name, version: "0.0.0", description: "" }, []),
-      revision: problem.code,
-      origin: this.location.origin,
-      hidden: this.#options.hidden,
-      problem,
-      retry: () => this.index(),
-      open: () => Promise.reject(problem),
-    };
+    const { origin } = this.code.location;
+    const facts = { name: this.#guessedName, kind: "module", origin, hidden: this.#options.hidden } as const;
+    return unusablePack(facts, problem, () => this.index());
   }
 
   #usable(indexed: Indexed): Pack {
-    const { manifest, note } = indexed;
-    this.#files = Object.keys(note.stamps);
+    const { manifest, note } = (this.#indexed = indexed);
     const { name = manifest.name, config, prefix, timeout, hidden, isolation } = this.#options;
     if (RESERVED_NAMES.includes(name)) {
       return this.#unusable(
@@ -120,64 +98,48 @@ export class ModulePack {
       kind: "module",
       manifest: enabledPart(manifest, config),
       revision: digest([note.stamps, config, isolation, this.#declaredEnv(indexed)]),
-      origin: this.location.origin,
+      origin: this.code.location.origin,
       prefix: prefix || undefined,
       hidden,
       timeout,
       retry: async () => (stampsHold(note.stamps) ? undefined : this.index()),
-      open: (signal) => this.#open(name, indexed, signal),
+      open: (signal, opener) => this.#open(name, indexed, signal, opener),
     };
   }
 
-  async #open(name: string, indexed: Indexed, signal: AbortSignal): Promise<OpenPack> {
-    const { setup, cacheDir, hostPaths } = this.#context;
-    const { config = {}, isolation = this.location.kind === "npm" ? "process" : "inline" } = this.#options;
-    const { entry, stamps } = indexed.note;
+  #open(name: string, indexed: Indexed, signal: AbortSignal, opener: Peer | undefined): Promise<OpenPack> {
+    const { setup, hostPaths } = this.#context;
     const env = this.#declaredEnv(indexed);
     const settings = {
-      config,
+      config: this.#options.config ?? {},
       env,
       configName: setup.file ?? "the config",
       configDir: setup.root,
       hostPaths: hostPaths(),
     };
-    const hooks = {
-      signal,
-      log: this.#logFor(name, env),
-      verify: (found: PackDescription) => this.#verify(indexed, found),
-    };
-
-    if (isolation === "process") {
-      const { startInProcess } = await import("../../runners/process.ts");
-      return startInProcess({ entry, cacheDir, settings, env: { ...baseEnv(setup.env), ...env } }, hooks);
-    }
-    const { importProgram } = await import("../../runners/inline.ts");
-    const stale = this.#imported && !stampsHold(this.#imported) ? Object.keys(stamps) : undefined;
-    this.#imported ??= stamps;
-    return (await importProgram(entry, { cacheDir, stale })).start(settings, hooks);
+    const log = labelledLog(this.#context.log, name, redactor(secretsIn(env)));
+    const verify = (found: PackDescription): Promise<void> => this.#verify(indexed, found);
+    return this.code.start(indexed, settings, { signal, opener, log, verify });
   }
 
   /** Local code is its user's and has the last word. A package must be what its manifest said. */
-  #verify({ manifest }: Indexed, found: PackDescription): void {
-    const actual = manifestFrom({ ...manifest, tools: found.tools });
-    if (this.location.kind !== "local") {
+  async #verify({ manifest, note }: Indexed, { tools, offers }: PackDescription): Promise<void> {
+    const actual = manifestFrom({ ...manifest, tools, offers });
+    if (this.code.location.origin) {
       const tool = differingTool(manifest, actual);
       if (tool)
         throw new Error(
           `its code differs from its mcp-pack.json in "${tool}". Its author must run "packmux build".`,
         );
-    } else if (digest([...actual.details()]) !== digest([...manifest.details()])) {
-      this.pack = { ...this.pack, manifest: enabledPart(actual, this.#options.config) };
+    } else if (this.#indexed?.note === note && !sameManifest(actual, this.#indexed.manifest)) {
+      const corrected = { manifest: actual, note };
+      this.pack = this.#usable(corrected);
       this.#context.onChange();
+      await this.#remember(corrected);
     }
   }
 
   #declaredEnv({ manifest }: Indexed): Env {
     return Object.fromEntries((manifest.env ?? []).map((name) => [name, this.#context.setup.env[name]]));
-  }
-
-  #logFor(name: string, env: Env): Log {
-    const redact = redactor(secretsIn(env));
-    return createLog((level, message) => this.#context.log[level](`[${name}] ${redact(message)}`));
   }
 }

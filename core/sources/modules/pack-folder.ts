@@ -4,6 +4,7 @@ import { type Package, resolve as resolveExport } from "resolve.exports";
 import * as z from "zod";
 import { messageOf } from "../../kernel/errors.ts";
 import { describeIssues } from "../../system/issues.ts";
+import { parseJsonc } from "../../system/jsonc.ts";
 import { readText } from "../../system/text.ts";
 import { guessName, packNameFrom } from "./locate.ts";
 
@@ -68,7 +69,7 @@ export function isInside(dir: string, file: string): boolean {
 export function readJson<T>(file: string, schema: z.ZodType<T>): T {
   let raw: unknown;
   try {
-    raw = JSON.parse(readText(file));
+    raw = parseJsonc(readText(file));
   } catch (error) {
     throw new Error(`${file}: ${messageOf(error)}`, { cause: error });
   }

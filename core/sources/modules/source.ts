@@ -6,8 +6,11 @@ import { findRequired } from "../../kernel/resolver.ts";
 import { PACKAGE_ROOT, userFolders } from "../../system/paths.ts";
 import type { SourceContext } from "../context.ts";
 import { ManifestCache } from "../manifest-cache.ts";
+import { FileCode } from "./file-code.ts";
 import { globBase, isGlob, isPath, type Location, locate, locateAll } from "./locate.ts";
 import { type ModuleContext, ModulePack, type PackOptions } from "./module-pack.ts";
+import { ObjectCode } from "./object-code.ts";
+import type { PackCode } from "./pack-code.ts";
 
 /** The packs of a config's `packs`, and those that they require. */
 export class ModuleSource implements Source {
@@ -66,17 +69,22 @@ export class ModuleSource implements Source {
   /** A pack that has an entry of its own, among `named`, takes its settings from that and not from a glob. */
   async #addEntry({ from, ...options }: PackEntry, named: readonly string[]): Promise<void> {
     const { setup, log } = this.#context;
-    if (typeof from !== "string") throw new Error("A pack is named by its path or package.");
-    if (!isGlob(from)) return this.#add(locate(from, setup.root), options);
+    if (typeof from !== "string")
+      return this.#add(new ObjectCode(from, options.name ?? from.name ?? "", setup), options);
+    if (!isGlob(from)) return this.#addFiles(locate(from, setup.root), options);
 
     const locations = await locateAll(from, setup.root);
     if (locations.length === 0) log.warn(`packs: "${from}" matches no pack in ${setup.root}.`);
-    const known = new Set([...named, ...this.#members.map(({ location }) => location.path)]);
-    for (const location of locations) if (!known.has(location.path)) this.#add(location, options);
+    const known = new Set([...named, ...this.#members.map(({ code }) => code.location.path)]);
+    for (const location of locations) if (!known.has(location.path)) this.#addFiles(location, options);
   }
 
-  #add(location: Location, options: PackOptions): void {
-    const member = new ModulePack(location, options, this.#context);
+  #addFiles(location: Location, options: PackOptions): void {
+    this.#add(new FileCode(location, options.isolation, this.#context), options);
+  }
+
+  #add(code: PackCode, options: PackOptions): void {
+    const member = new ModulePack(code, options, this.#context);
     this.#members.push(member);
     if (!isPending(member.pack)) return;
     const indexing = member.index().finally(() => this.#indexing.delete(indexing));
@@ -85,7 +93,8 @@ export class ModuleSource implements Source {
 
   /** Adds, for their dependents alone, the first-party and npm packs that the config does not name. */
   #addRequired(): void {
-    for (const { pack, location } of this.#members) {
+    for (const { pack, code } of this.#members) {
+      const { location } = code;
       for (const wanted of Object.keys(pack.manifest.requires ?? {})) {
         const present = findRequired(
           this.#members.map((member) => member.pack),
@@ -94,8 +103,9 @@ export class ModuleSource implements Source {
         // What an npm pack installed beside itself goes before a local pack that happens to share the name.
         if (isPath(wanted) || present?.origin === wanted || (present && location.kind !== "npm")) continue;
         const found = locate(wanted, location.path);
-        const isKnown = this.#members.some((member) => member.location.origin === found.origin);
-        if (!isKnown && existsSync(join(found.path, "mcp-pack.json"))) this.#add(found, { hidden: true });
+        const isKnown = this.#members.some((member) => member.code.location.origin === found.origin);
+        if (!isKnown && existsSync(join(found.path, "mcp-pack.json")))
+          this.#addFiles(found, { hidden: true });
       }
     }
   }
@@ -105,7 +115,10 @@ export class ModuleSource implements Source {
     const globbed = settings.packs.flatMap(({ from }) =>
       typeof from === "string" && isGlob(from) ? globBase(from, root) : [],
     );
-    const packs = this.#members.flatMap((member) => [member.location.path, ...member.files()]);
+    const packs = this.#members.flatMap((member) => {
+      const { kind, path } = member.code.location;
+      return kind === "object" ? member.files() : [path, ...member.files()];
+    });
     const own = [join(PACKAGE_ROOT, "dist"), ...Object.values<string>({ ...userFolders(env) })];
     return [
       ...new Set([

@@ -1,0 +1,68 @@
+import { randomUUID } from "node:crypto";
+import { resolve } from "node:path";
+import type { Transport } from "@modelcontextprotocol/server";
+import { environmentOf } from "./config/environment.ts";
+import { type Config, parseConfig } from "./config/schema.ts";
+import { startRuntime } from "./host.ts";
+import type { Connection } from "./protocol/connection.ts";
+import type { Conversation } from "./protocol/conversation.ts";
+import { load, unload } from "./protocol/meta-tools/load.ts";
+import { search } from "./protocol/meta-tools/search.ts";
+import { warningsOf } from "./protocol/report.ts";
+import { stderrLog } from "./system/log.ts";
+import type { Host, HostOptions, HostSession, SessionChoice } from "./library/types.ts";
+
+/** The library's small face on the runtime. */
+export async function startHost(config: Config, options: HostOptions): Promise<Host> {
+  const { log = stderrLog(), serverInfo: info } = options;
+  const root = resolve(options.root ?? ".");
+  const settings = parseConfig(config, "createHost");
+  const env = await environmentOf(root, options.env);
+  const runtime = await startRuntime({ settings, root, env, imports: [] }, { log });
+  const connections = new Set<Connection>();
+  const warned = new Set<string>();
+
+  const converse = (choice?: SessionChoice): Conversation => {
+    const conversation = runtime.converse({ id: randomUUID(), profile: choice?.profile });
+    for (const warning of warningsOf(conversation)) {
+      if (!warned.has(warning)) log.warn(warning);
+      warned.add(warning);
+    }
+    return conversation;
+  };
+  const close = async (): Promise<void> => {
+    await Promise.all([...connections].map((connection) => connection.close()));
+    await runtime.close();
+  };
+
+  return {
+    close,
+    session: (choice) => sessionOn(converse(choice)),
+    async connect(transport, choice) {
+      const { connect } = await import("./protocol/connection.ts");
+      const { protocol } = settings;
+      const connection = await connect(converse(choice), transport as Transport, { protocol, info, log });
+      connections.add(connection);
+      void connection.closed.then(() => connections.delete(connection));
+      return connection;
+    },
+    async serveStdio(choice) {
+      const { serveStdio } = await import("./protocol/stdio.ts");
+      const conversation = runtime.converse({ id: randomUUID(), profile: choice?.profile });
+      await serveStdio(conversation, { protocol: settings.protocol, info, log }).finally(close);
+    },
+  };
+}
+
+function sessionOn(conversation: Conversation): HostSession {
+  return {
+    instructions: () => conversation.instructions(),
+    // A copy, since frameworks change the schemas that they are given.
+    list: () => structuredClone(conversation.list()),
+    search: async (query, options) => structuredClone(await search(conversation, { ...options, query })),
+    load: async (names, options) => structuredClone(await load(conversation, { ...options, names })),
+    unload: (selectors) => unload(conversation.session, selectors),
+    call: (name, args, options) => conversation.invoke(name, args, options),
+    close: () => conversation.session.close(),
+  };
+}

@@ -1,0 +1,64 @@
+import type { ToolDefinition } from "../kernel/manifest.ts";
+import type { Progress, ToolResult } from "../pack/content.ts";
+import type { Log } from "../pack/types.ts";
+import type { LoadAnswer, UnloadAnswer } from "../protocol/meta-tools/load.ts";
+import type { SearchAnswer, SearchArguments } from "../protocol/meta-tools/search.ts";
+
+export interface HostOptions {
+  /** The folder to which the config's paths are relative, and whose `.env` is read. By default the current one. */
+  root?: string;
+  /** Takes the place of `process.env`, for `MCP_PROFILE` and the rest. */
+  env?: Record<string, string | undefined>;
+  /** By default, stderr. */
+  log?: Log;
+  /** What clients are told that they speak to. By default, packmux. */
+  serverInfo?: { name: string; version: string };
+}
+
+export interface SessionChoice {
+  /** Goes before the variables and the config, as `--profile` does. */
+  profile?: string;
+}
+
+/** A server transport of either SDK line. */
+export interface TransportLike {
+  start: () => Promise<void>;
+  send: (message: never, options?: never) => Promise<void>;
+  close: () => Promise<void>;
+}
+
+export interface HostConnection {
+  /** Resolves when either side has ended the connection. */
+  closed: Promise<void>;
+  close: () => Promise<void>;
+}
+
+export interface CallOptions {
+  signal?: AbortSignal;
+  onProgress?: (update: Progress) => void;
+}
+
+/** A session with no transport. A refusal rejects with a `PackmuxError`; a tool's own failure is an error result. */
+export interface HostSession {
+  /** For the model's system prompt. */
+  instructions: () => string | undefined;
+  /** What `tools/list` gives, meta-tools included. */
+  list: () => ToolDefinition[];
+  search: (query: string, options?: Omit<SearchArguments, "query">) => Promise<SearchAnswer>;
+  /** With `profile`, it first replaces the list by that profile's. */
+  load: (selectors: readonly string[], options?: SessionChoice) => Promise<LoadAnswer>;
+  unload: (selectors: readonly string[]) => Promise<UnloadAnswer>;
+  /** Calls any tool in reach, listed or not, or a meta-tool. */
+  call: (name: string, args?: unknown, options?: CallOptions) => Promise<ToolResult>;
+  close: () => Promise<void>;
+}
+
+export interface Host {
+  /** Serves the process's one client. When that leaves, or a signal comes, it closes the host and resolves. */
+  serveStdio: (choice?: SessionChoice) => Promise<void>;
+  /** Serves a session of its own on a transport that carries one client. */
+  connect: (transport: TransportLike, choice?: SessionChoice) => Promise<HostConnection>;
+  session: (choice?: SessionChoice) => HostSession;
+  /** Ends every connection and closes every pack. */
+  close: () => Promise<void>;
+}

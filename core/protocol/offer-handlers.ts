@@ -1,0 +1,109 @@
+import {
+  ProtocolError,
+  ProtocolErrorCode,
+  ResourceNotFoundError,
+  type Server,
+  type ServerContext,
+} from "@modelcontextprotocol/server";
+import * as z from "zod";
+import { messageOf, PackmuxError } from "../kernel/errors.ts";
+import { isPending, type Pack } from "../kernel/pack.ts";
+import type { Session } from "../kernel/session.ts";
+import type { JsonObject } from "../pack/content.ts";
+import type { Conversation } from "./conversation.ts";
+import type { RequestOptions } from "./meta-tools/meta-tool.ts";
+import { OfferTable } from "./offers.ts";
+import type { Relay } from "./relay.ts";
+
+const WAIT_FOR_INDEX = 3_000;
+const NO_COMPLETIONS = { completion: { values: [] } };
+
+const serverError = z.object({ code: z.number(), data: z.unknown().optional() });
+
+/** Some clients spend tokens on a server that has resources, so they are declared only where there may be any. */
+export function mayOffer({ reach }: Session): boolean {
+  return reach
+    .wholePacks()
+    .some((pack) => pack.manifest.offers ?? (pack.kind === "server" && isPending(pack)));
+}
+
+/** Serves other servers' prompts, resources and completions. Returns the function that announces changes. */
+export function serveOffers(server: Server, conversation: Conversation, relay: Relay): () => void {
+  const { session } = conversation;
+  let { reach } = session;
+  let table = new OfferTable(session);
+  const current = async (): Promise<OfferTable> => {
+    await conversation.indexed(WAIT_FOR_INDEX);
+    return table;
+  };
+  // The SDK checks the shapes when it writes them out.
+  const forward = (
+    context: ServerContext,
+    work: (options: RequestOptions) => Promise<object>,
+  ): Promise<never> => relay(context, (options) => work(options).catch(asProtocolError)) as Promise<never>;
+
+  server.registerCapabilities({
+    prompts: { listChanged: true },
+    resources: { listChanged: true },
+    completions: {},
+  });
+  server.setRequestHandler("prompts/list", async () => ({ prompts: (await current()).prompts }));
+  server.setRequestHandler("resources/list", async () => ({ resources: (await current()).resources }));
+  server.setRequestHandler("resources/templates/list", async () => ({
+    resourceTemplates: (await current()).resourceTemplates,
+  }));
+
+  server.setRequestHandler("prompts/get", async ({ method, params }, context) => {
+    const { pack, ownName } = (await current()).prompt(params.name) ?? unknownPrompt(params.name);
+    return forward(context, (options) =>
+      session.request(pack, method, { name: ownName, arguments: params.arguments }, options),
+    );
+  });
+
+  server.setRequestHandler("resources/read", async ({ method, params: { uri } }, context) => {
+    const holders = (await current()).holdersOf(uri);
+    const read = ([pack, ...others]: Pack[], options: RequestOptions): Promise<JsonObject> => {
+      if (!pack) return Promise.reject(new ResourceNotFoundError(uri));
+      const reading = session.request(pack, method, { uri }, options);
+      return others.length > 0 ? reading.catch(() => read(others, options)) : reading;
+    };
+    return forward(context, (options) => read(holders, options));
+  });
+
+  server.setRequestHandler(
+    "completion/complete",
+    async ({ method, params: { _meta, ...params } }, context) => {
+      const { ref } = params;
+      const offers = await current();
+      const prompt =
+        ref.type === "ref/prompt" ? (offers.prompt(ref.name) ?? unknownPrompt(ref.name)) : undefined;
+      const pack = ref.type === "ref/prompt" ? prompt?.pack : offers.holdersOf(ref.uri)[0];
+      if (!pack?.manifest.offers?.completions) return NO_COMPLETIONS;
+      const own = prompt ? { ...params, ref: { ...ref, name: prompt.ownName } } : params;
+      return forward(context, (options) => session.request(pack, method, own, options));
+    },
+  );
+
+  return () => {
+    if (reach === session.reach) return;
+    const before = table;
+    [reach, table] = [session.reach, new OfferTable(session)];
+    const differs = (key: keyof OfferTable): boolean =>
+      JSON.stringify(before[key]) !== JSON.stringify(table[key]);
+    if (differs("prompts")) server.sendPromptListChanged().catch(() => {});
+    if (differs("resources") || differs("resourceTemplates"))
+      server.sendResourceListChanged().catch(() => {});
+  };
+}
+
+function unknownPrompt(name: string): never {
+  throw new ProtocolError(ProtocolErrorCode.InvalidParams, `There is no prompt "${name.slice(0, 200)}".`);
+}
+
+/** A server's own error keeps its code and data. */
+function asProtocolError(error: unknown): never {
+  if (!(error instanceof PackmuxError)) throw error;
+  const { code = ProtocolErrorCode.InternalError, data } =
+    serverError.safeParse(error.data?.serverError).data ?? {};
+  throw new ProtocolError(code, messageOf(error), data);
+}

@@ -1,0 +1,90 @@
+import { randomUUID } from "node:crypto";
+import {
+  CLIENT_CAPABILITIES_META_KEY,
+  isInputRequiredResult,
+  type Server,
+  type ServerContext,
+} from "@modelcontextprotocol/server";
+import * as z from "zod";
+import { isObject } from "../kernel/fit.ts";
+import type { Peer } from "../kernel/pack.ts";
+import type { Session } from "../kernel/session.ts";
+import { LONGEST_TIMER } from "../kernel/time-limit.ts";
+import type { JsonObject, Progress } from "../pack/content.ts";
+import type { RequestOptions } from "./meta-tools/meta-tool.ts";
+import { Rounds } from "./rounds.ts";
+
+const RELAYED = ["elicitation", "sampling", "roots"];
+const anyAnswer = z.looseObject({});
+
+/** Runs the work of one request, with the means to reach the client that sent it. */
+export type Relay = (
+  context: ServerContext,
+  work: (options: RequestOptions) => Promise<object>,
+) => Promise<object>;
+
+export function createRelay(server: Server, session: Session, exclusive: boolean): Relay {
+  const rootsListeners = new Set<() => void>();
+  server.setNotificationHandler("notifications/roots/list_changed", () =>
+    rootsListeners.forEach((listener) => listener()),
+  );
+  const watchRoots: Peer["watchRoots"] = (listener) => {
+    rootsListeners.add(listener);
+    return () => void rootsListeners.delete(listener);
+  };
+
+  return async (context, work) => {
+    const { mcpReq } = context;
+    const envelope: JsonObject | undefined = mcpReq.envelope;
+    const modernClaims = envelope?.[CLIENT_CAPABILITIES_META_KEY];
+    const { progressToken: _ours, ...meta } = mcpReq._meta ?? {};
+    const facts = {
+      id: session.id ?? randomUUID(),
+      capabilities: relayedPart(modernClaims ?? server.getClientCapabilities()),
+      answers: answersIn(context),
+      exclusive,
+      meta,
+      watchRoots,
+    };
+    const run = (options: RequestOptions, ask: Peer["ask"]): Promise<object> =>
+      work({ ...options, peer: (session.peer = { ...facts, ask }) }).then(withoutFiller);
+    const leg = { signal: mcpReq.signal, onProgress: progressOf(context) };
+    if (modernClaims) return Rounds.serve(session, facts.answers, leg, run);
+
+    let isOpen = true;
+    const options = { timeout: LONGEST_TIMER };
+    return run(leg, (method, params) =>
+      isOpen
+        ? mcpReq.send({ method, params }, anyAnswer, { ...options, signal: mcpReq.signal })
+        : server.request({ method, params }, anyAnswer, options),
+    ).finally(() => (isOpen = false));
+  };
+}
+
+function relayedPart(declared: unknown): JsonObject {
+  return Object.fromEntries(
+    Object.entries(isObject(declared) ? declared : {}).filter(([key]) => RELAYED.includes(key)),
+  );
+}
+
+function answersIn({ mcpReq }: ServerContext): Peer["answers"] {
+  const { inputResponses } = mcpReq;
+  const requestState = mcpReq.requestState<string>();
+  return inputResponses || requestState !== undefined ? { inputResponses, requestState } : undefined;
+}
+
+function progressOf({ mcpReq }: ServerContext): ((update: Progress) => void) | undefined {
+  const progressToken = mcpReq._meta?.progressToken;
+  if (progressToken === undefined) return undefined;
+  return (update) =>
+    void mcpReq
+      .notify({ method: "notifications/progress", params: { ...update, progressToken } })
+      .catch(() => {});
+}
+
+/** A server's question crosses the pipeline as a result with empty content. */
+function withoutFiller(result: object): object {
+  if (!isInputRequiredResult(result)) return result;
+  const { content: _empty, ...question } = result as JsonObject;
+  return question;
+}

@@ -1,0 +1,51 @@
+import { InMemoryTransport } from "@modelcontextprotocol/client";
+import { isObject } from "../kernel/fit.ts";
+import type { McpServerLike, MountedServer } from "../library/from-mcp-server.ts";
+import { explainFailure } from "../system/failure.ts";
+import { createLog } from "../system/log.ts";
+import { Link, type LinkOptions } from "../upstream/link.ts";
+import type { Listing } from "../upstream/listing.ts";
+import { type PackDescription, parseDescription } from "./description.ts";
+import type { Program } from "./program.ts";
+
+/** Runs a server written with either SDK line, by being its client over a pair of in-memory transports. */
+export function mountedServer({ factory, ...facts }: MountedServer): Program {
+  const describe = ({ instructions, tools, offers }: Listing): PackDescription =>
+    parseDescription({ ...facts, instructions: facts.instructions ?? instructions, offers, tools });
+
+  async function connect(options: Omit<LinkOptions, "name">): Promise<Link> {
+    const [ours, theirs] = InMemoryTransport.createLinkedPair();
+    try {
+      await serverIn(await factory()).connect(theirs as never);
+    } catch (error) {
+      throw new Error(explainFailure(error), { cause: error });
+    }
+    return Link.connect(ours, { name: facts.name, ...options });
+  }
+
+  return {
+    async describe() {
+      const link = await connect({ log: createLog(() => {}) });
+      await link.close();
+      return describe(link.listing);
+    },
+    async start(_settings, { log, signal, verify, opener }) {
+      const onListing = (listing: Listing): void | Promise<void> => verify(describe(listing));
+      const link = await connect({ log, signal, opener, onListing });
+      try {
+        await onListing(link.listing);
+        return link;
+      } catch (error) {
+        await link.close();
+        throw error;
+      }
+    },
+  };
+}
+
+function serverIn(made: unknown): McpServerLike {
+  if (isObject(made) && typeof made.connect === "function") return made as unknown as McpServerLike;
+  throw new Error(
+    'its factory must give an McpServer, as in `async () => (await import("./server.js")).createServer()`.',
+  );
+}

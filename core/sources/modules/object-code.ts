@@ -1,0 +1,62 @@
+import type { Setup } from "../../config/load.ts";
+import type { PackObject } from "../../config/schema.ts";
+import type { OpenPack } from "../../kernel/pack.ts";
+import { withTimeLimit } from "../../kernel/time-limit.ts";
+import type { PackDescription } from "../../runners/description.ts";
+import type { PackSettings, Program, StartHooks } from "../../runners/program.ts";
+import { digest } from "../manifest-cache.ts";
+import { stampFiles } from "../stamps.ts";
+import { type Indexed, manifestFrom } from "./indexed.ts";
+import type { IndexOptions } from "./indexer.ts";
+import type { Location } from "./locate.ts";
+import type { PackCode } from "./pack-code.ts";
+
+/** A pack that a config or an embedding program hands over as an object. It runs where it was made. */
+export class ObjectCode implements PackCode {
+  readonly location: Location;
+  readonly guessedName: string;
+  cacheKey: string | undefined;
+  readonly #object: PackObject;
+  /** The user's files that made the object. */
+  readonly #makers: readonly string[];
+
+  constructor(object: PackObject, name: string, { root, imports }: Setup) {
+    this.location = { kind: "object", path: root };
+    this.guessedName = name;
+    this.#object = object;
+    this.#makers = imports.length > 0 ? imports : process.argv.slice(1, 2);
+    // A pack from `definePack` describes itself at no cost. A server has to be imported and asked.
+    if (object.packmux === "server")
+      this.cacheKey = digest([root, this.#makers[0], object, String(object.factory)]);
+  }
+
+  async index({ timeout, signal }: IndexOptions): Promise<Indexed> {
+    const since = Date.now();
+    const program = await this.#program();
+    const expired = (): Error => new Error(`its factory did not finish within ${timeout} ms.`);
+    const describe = (): Promise<PackDescription> =>
+      withTimeLimit({ ms: timeout, signal, expired }, program.describe);
+    const [description, files] = this.cacheKey ? await filesBehind(describe) : [await describe(), []];
+    // A factory that imported nothing gives no way to tell later whether its tools have changed.
+    if (files.length === 0) this.cacheKey = undefined;
+    return {
+      manifest: manifestFrom({ name: this.guessedName, version: "0.0.0", description: "", ...description }),
+      note: { entry: "", stamps: stampFiles([...this.#makers, ...files], since) },
+    };
+  }
+
+  async start(_indexed: Indexed, settings: PackSettings, hooks: StartHooks): Promise<OpenPack> {
+    return (await this.#program()).start(settings, hooks);
+  }
+
+  async #program(): Promise<Program> {
+    const { programOf } = await import("../../runners/inline.ts");
+    return programOf(this.#object);
+  }
+}
+
+async function filesBehind<T>(work: () => Promise<T>): Promise<[T, string[]]> {
+  const { stampedInPlaceOf, trackLoadedFiles } = await import("../../system/loaded-files.ts");
+  const files = new Set<string>();
+  return [await trackLoadedFiles(files, work), [...files].map(stampedInPlaceOf)];
+}
