@@ -1,3 +1,4 @@
+import { checkProfiles } from "./config/check-profiles.ts";
 import { profileChoice } from "./config/environment.ts";
 import type { Setup } from "./config/load.ts";
 import { messageOf } from "./kernel/errors.ts";
@@ -58,6 +59,7 @@ export async function startRuntime(setup: Setup, { log, profile }: RuntimeOption
     sources.push(await ModuleSource.start({ setup, log, onChange, cacheDir: userFolders(env).cache }));
     await waitAtMost(COLD_START_PATIENCE, settled());
     kernel.setPacks(packs());
+    checkProfiles(setup, kernel.catalog, profile);
     isServing = true;
   } catch (error) {
     await close();

@@ -62,7 +62,7 @@ const NOTHING: Profile = {
 };
 
 export function resolveProfile(choice: ProfileChoice, context: ProfileContext): Profile {
-  const names = choice.profile.split(",").map(tidy).filter(Boolean);
+  const names = namesIn(choice.profile);
   const chosen = union(names.map((name) => resolveName(name, context, [])));
   const { add = [], remove = [] } = choice;
   const isNamed = names.some((name) => context.profiles.has(name) || context.isPack(name));
@@ -80,8 +80,8 @@ export function allowOf(profile: Profile): readonly string[] {
   return profile.allow ?? (profile.metaTools === "none" ? profile.include : ["*"]);
 }
 
-function tidy(name: string): string {
-  return name.trim().toLowerCase();
+function namesIn(list: string): string[] {
+  return list.split(",").flatMap((name) => name.trim().toLowerCase() || []);
 }
 
 function resolveName(name: string, context: ProfileContext, path: readonly string[]): Profile {
@@ -119,7 +119,9 @@ function resolveSpec(
       `extends itself: ${[...path.slice(path.indexOf(name)), name].join(" -> ")}.`,
     );
   }
-  const parents = (spec.extends ?? []).map((parent) => resolveName(tidy(parent), context, [...path, name]));
+  const parents = namesIn(spec.extends?.join() ?? "").map((one) =>
+    resolveName(one, context, [...path, name]),
+  );
   const own = {
     ...NOTHING,
     include: spec.include ?? [],

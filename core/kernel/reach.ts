@@ -23,7 +23,7 @@ export class Reach {
 
   constructor(catalog: Catalog, profiles: readonly Profile[]) {
     this.catalog = catalog;
-    this.#bounds = profiles.map((profile) => boundOf(profile, catalog));
+    this.#bounds = profiles.map((profile) => boundOf(profile, this));
     this.tools = catalog.tools.filter((tool) => this.has(tool));
     this.packs = catalog.packs.filter((pack) => {
       const tools = catalog.toolsOf(pack);
@@ -63,35 +63,14 @@ export class Reach {
     if (exact && this.has(exact)) return exact;
     // The listed name of a tool out of reach must not fall through to its namesake in another pack.
     const [first, ...others] = exact ? [] : this.tools.filter((tool) => tool.ownName === name);
-    if (!first)
-      throw fault(
-        "TOOL_UNKNOWN",
-        name.slice(0, 200),
-        nearest(
-          name,
-          this.tools.map((tool) => tool.name),
-        ),
-      );
-    if (others.length > 0)
-      throw fault(
-        "TOOL_AMBIGUOUS",
-        name,
-        [first, ...others].map((tool) => tool.name),
-      );
+    if (!first) throw fault("TOOL_UNKNOWN", name.slice(0, 200), nearest(name, namesOf(this.tools)));
+    if (others.length > 0) throw fault("TOOL_AMBIGUOUS", name, namesOf([first, ...others]));
     return first;
   }
 
   pack(name: string): Pack {
     const pack = this.packs.find((candidate) => candidate.name === name.trim().toLowerCase());
-    if (!pack)
-      throw fault(
-        "PACK_UNKNOWN",
-        name.slice(0, 200),
-        nearest(
-          name,
-          this.packs.map((known) => known.name),
-        ),
-      );
+    if (!pack) throw fault("PACK_UNKNOWN", name.slice(0, 200), nearest(name, namesOf(this.packs)));
     return pack;
   }
 
@@ -105,21 +84,27 @@ export class Reach {
     return new Map(
       misses.map((selector) => {
         const names = this.tools.map((tool) => (selector.includes("/") ? tool.id : tool.name));
-        return [selector, nearest(selector, [...this.packs.map((pack) => pack.name), ...names])];
+        return [selector, nearest(selector, [...names, ...namesOf(this.packs)])];
       }),
     );
   }
 }
 
-function boundOf(profile: Profile, catalog: Catalog): Bound {
+function namesOf(things: readonly (Tool | Pack)[]): string[] {
+  return things.map(({ name }) => name);
+}
+
+function boundOf(profile: Profile, reach: Reach): Bound {
+  const { catalog } = reach;
   const allowed = select(allowOf(profile), catalog);
   const excluded = select(profile.exclude, catalog);
   // A reach that merely follows the list also covers what the listed tools need.
-  const needy = profile.allow ? [] : catalog.tools.filter((tool) => tool.needs && allowed.hasTool(tool));
-  const needed = catalog.withNeeds(needy);
+  const isNeedy = (tool: Tool): boolean => !!tool.needs && allowed.hasTool(tool) && !reach.forbids(tool);
+  let needed = profile.allow && new Set<Tool>();
   const spared = new Set(profile.spared.map((name) => exactlyNamed(name, catalog)));
   return {
-    allows: (tool) => allowed.hasTool(tool) || needed.has(tool),
+    allows: (tool) =>
+      allowed.hasTool(tool) || (needed ??= catalog.withNeeds(catalog.tools.filter(isNeedy))).has(tool),
     forbids: (tool) => (profile.readOnly && !tool.readOnly) || (excluded.hasTool(tool) && !spared.has(tool)),
     admits: (pack) => allowed.mentions(pack) && !excluded.hasAllOf(pack),
     covers: (pack) => allowed.hasAllOf(pack) && !excluded.hasAllOf(pack),

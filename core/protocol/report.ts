@@ -2,6 +2,8 @@ import { didYouMean } from "../kernel/nearest.ts";
 import { isPending } from "../kernel/pack.ts";
 import { allowOf } from "../kernel/profiles.ts";
 import { Reach } from "../kernel/reach.ts";
+import { select } from "../kernel/selectors.ts";
+import type { Session } from "../kernel/session.ts";
 import { estimateTokens, sumTokens } from "../kernel/tokens.ts";
 import type { Conversation } from "./conversation.ts";
 
@@ -32,27 +34,41 @@ export function saving(tokens: number, full: number): number {
 
 /** What is amiss in the catalog and in this session's profile, each as a sentence. */
 export function warningsOf(conversation: Conversation): string[] {
-  const { kernel, profile } = conversation.session;
-  const { catalog, policy } = kernel;
+  const { catalog } = conversation.session.kernel;
   const broken = catalog.allPacks
     .filter((pack) => !isPending(pack))
     .flatMap((pack) => catalog.resolve(pack).problem?.message ?? []);
-  const selectors = {
-    core: policy.core,
-    exclude: policy.exclude,
-    directOnly: policy.directOnly,
-    [`profile ${profile.name}`]: [...profile.include, ...allowOf(profile), ...profile.exclude].filter(
-      (one) => !policy.core.includes(one),
-    ),
-  };
   return [
     ...new Set([
       ...conversation.warnings(),
       ...broken,
       ...catalog.warnings,
-      ...driftIn(new Reach(catalog, []), selectors),
+      ...driftIn(new Reach(catalog, []), selectorsOf(conversation.session)),
     ]),
   ];
+}
+
+/** The selectors that shape a session, by where the user wrote them. */
+function selectorsOf({ kernel: { catalog, policy }, profile }: Session): Record<string, readonly string[]> {
+  // An exclusion also binds the packs that serve only their dependents, and which no reach shows.
+  const hidden = catalog.allPacks.filter((pack) => pack.hidden).flatMap((pack) => catalog.toolsOf(pack));
+  const withoutHidden = (exclusions: readonly string[] = []): string[] =>
+    exclusions.filter((selector) => !hidden.some(select([selector], catalog).hasTool));
+  const inUse = new Set([...profile.include, ...allowOf(profile), ...profile.exclude]);
+  const specs = [...policy.profiles];
+  const configured = new Set(specs.flatMap(([, { exclude = [] }]) => exclude));
+  const byProfile = specs.map(([name, { include = [], allow = [], exclude }]): [string, string[]] => [
+    `profile ${name}`,
+    [...include, ...allow, ...withoutHidden(exclude)].filter((selector) => inUse.has(selector)),
+  ]);
+  return {
+    core: policy.core,
+    exclude: withoutHidden(policy.exclude),
+    directOnly: policy.directOnly,
+    ...Object.fromEntries(byProfile),
+    MCP_CUSTOM_TOOLS: profile.spared,
+    MCP_EXCLUDE_TOOLS: withoutHidden(profile.exclude.filter((selector) => !configured.has(selector))),
+  };
 }
 
 /** Selectors that match nothing, since hand-kept lists drift. */
