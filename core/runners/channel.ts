@@ -28,7 +28,7 @@ export interface ChildFunctions {
 
 /** What a pack's process asks of its host. `id` is the call on whose behalf it asks. */
 export interface HostFunctions {
-  verify: (description: PackDescription) => void | Promise<void>;
+  verify: (description: PackDescription, isTransient?: boolean) => void | Promise<void>;
   log: (level: LogLevel, message: string) => void;
   progress: (id: number, update: Progress) => void;
   call: (id: number, tool: string, args: unknown) => Promise<ToolResult>;

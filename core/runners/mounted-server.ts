@@ -30,10 +30,10 @@ export function mountedServer({ factory, ...facts }: MountedServer): Program {
       return describe(link.listing);
     },
     async start(_settings, { log, signal, verify, opener }) {
-      const onListing = (listing: Listing): void | Promise<void> => verify(describe(listing));
+      const onListing = (listing: Listing): void | Promise<void> => verify(describe(listing), true);
       const link = await connect({ log, signal, opener, onListing });
       try {
-        await onListing(link.listing);
+        await verify(describe(link.listing));
         return link;
       } catch (error) {
         await link.close();

@@ -18,8 +18,11 @@ export interface StartHooks {
   log: Log;
   signal: AbortSignal;
   opener?: Peer;
-  /** Sees what the code says of itself before any of it is set up, and throws to refuse it. */
-  verify: (description: PackDescription) => void | Promise<void>;
+  /**
+   * Sees what the code says of itself before any of it is set up, and throws to refuse it. It also sees what a
+   * running server changes later, which `isTransient` marks: the next start will not have it.
+   */
+  verify: (description: PackDescription, isTransient?: boolean) => void | Promise<void>;
 }
 
 /** A pack's code, imported but not running. */

@@ -8,23 +8,30 @@ const PACKAGES = `${sep}node_modules${sep}`;
 
 /**
  * Adds to `files` every file that is loaded while `work` runs. V8 is asked, since it alone sees ES modules,
- * CommonJS and transpiled TypeScript alike.
+ * CommonJS and transpiled TypeScript alike. `earlier` gets those that were loaded before.
  */
-export async function trackLoadedFiles<T>(files: Set<string>, work: () => Promise<T>): Promise<T> {
+export async function trackLoadedFiles<T>(
+  files: Set<string>,
+  work: () => Promise<T>,
+  earlier?: Set<string>,
+): Promise<T> {
   const { cache } = createRequire(import.meta.url);
   const requiredBefore = new Set(Object.keys(cache));
+  let found = earlier;
   const note = (place: string): void => {
     const file = place.startsWith("file:") ? fileURLToPath(place) : place;
-    if (isAbsolute(file) && !file.startsWith(distPath())) files.add(file);
+    if (isAbsolute(file) && !file.startsWith(distPath())) found?.add(file);
   };
 
   const inspector = new Session();
   inspector.connect();
-  // Enabling replays the scripts loaded so far, so the listeners come after it.
-  inspector.post("Debugger.enable");
-  inspector.post("Debugger.setSkipAllPauses", { skip: true });
   inspector.on("Debugger.scriptParsed", ({ params }) => note(params.url));
   inspector.on("Debugger.scriptFailedToParse", ({ params }) => note(params.url));
+  // Enabling replays the scripts loaded so far.
+  inspector.post("Debugger.enable");
+  inspector.post("Debugger.setSkipAllPauses", { skip: true });
+  requiredBefore.forEach(note);
+  found = files;
   try {
     return await work();
   } finally {

@@ -118,12 +118,17 @@ export class ModulePack {
       hostPaths: hostPaths(),
     };
     const log = labelledLog(this.#context.log, name, redactor(secretsIn(env)));
-    const verify = (found: PackDescription): Promise<void> => this.#verify(indexed, found);
+    const verify = (found: PackDescription, isTransient = false): Promise<void> =>
+      this.#verify(indexed, found, isTransient);
     return this.code.start(indexed, settings, { signal, opener, log, verify });
   }
 
   /** Local code is its user's and has the last word. A package must be what its manifest said. */
-  async #verify({ manifest, note }: Indexed, { tools, offers }: PackDescription): Promise<void> {
+  async #verify(
+    { manifest, note }: Indexed,
+    { tools, offers }: PackDescription,
+    isTransient: boolean,
+  ): Promise<void> {
     const actual = manifestFrom({ ...manifest, tools, offers });
     if (this.code.location.origin) {
       const tool = differingTool(manifest, actual);
@@ -135,7 +140,7 @@ export class ModulePack {
       const corrected = { manifest: actual, note };
       this.pack = this.#usable(corrected);
       this.#context.onChange();
-      await this.#remember(corrected);
+      if (!isTransient) await this.#remember(corrected);
     }
   }
 

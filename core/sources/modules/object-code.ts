@@ -56,7 +56,10 @@ export class ObjectCode implements PackCode {
 }
 
 async function filesBehind<T>(work: () => Promise<T>): Promise<[T, string[]]> {
-  const { stampedInPlaceOf, trackLoadedFiles } = await import("../../system/loaded-files.ts");
-  const files = new Set<string>();
-  return [await trackLoadedFiles(files, work), [...files].map(stampedInPlaceOf)];
+  const { isOwnFile, stampedInPlaceOf, trackLoadedFiles } = await import("../../system/loaded-files.ts");
+  const [files, earlier] = [new Set<string>(), new Set<string>()];
+  const outcome = await trackLoadedFiles(files, work, earlier);
+  if (files.size === 0) return [outcome, []];
+  // A module that the program had loaded already is not loaded again, though the server may be made of it.
+  return [outcome, [...[...earlier].filter(isOwnFile), ...[...files].map(stampedInPlaceOf)]];
 }
