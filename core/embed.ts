@@ -4,6 +4,7 @@ import type { Transport } from "@modelcontextprotocol/server";
 import { environmentOf } from "./config/environment.ts";
 import { type Config, parseConfig } from "./config/schema.ts";
 import { startRuntime } from "./host.ts";
+import { fault } from "./kernel/errors.ts";
 import type { Connection } from "./protocol/connection.ts";
 import type { Conversation } from "./protocol/conversation.ts";
 import { load, unload } from "./protocol/meta-tools/load.ts";
@@ -21,9 +22,14 @@ export async function startHost(config: Config, options: HostOptions): Promise<H
   const runtime = await startRuntime({ settings, root, env, imports: [] }, { log });
   const connections = new Set<Connection>();
   const warned = new Set<string>();
+  let isClosed = false;
+  let endStdio: (() => void) | undefined;
 
   const converse = (choice?: SessionChoice): Conversation => {
-    const conversation = runtime.converse({ id: randomUUID(), profile: choice?.profile });
+    if (isClosed) throw fault("CLOSED");
+    return runtime.converse({ id: randomUUID(), profile: choice?.profile });
+  };
+  const withWarningsLogged = (conversation: Conversation): Conversation => {
     for (const warning of warningsOf(conversation)) {
       if (!warned.has(warning)) log.warn(warning);
       warned.add(warning);
@@ -31,25 +37,28 @@ export async function startHost(config: Config, options: HostOptions): Promise<H
     return conversation;
   };
   const close = async (): Promise<void> => {
+    isClosed = true;
+    endStdio?.();
     await Promise.all([...connections].map((connection) => connection.close()));
     await runtime.close();
   };
 
   return {
     close,
-    session: (choice) => sessionOn(converse(choice)),
+    session: (choice) => sessionOn(withWarningsLogged(converse(choice))),
     async connect(transport, choice) {
       const { connect } = await import("./protocol/connection.ts");
       const { protocol } = settings;
-      const connection = await connect(converse(choice), transport as Transport, { protocol, info, log });
+      const conversation = withWarningsLogged(converse(choice));
+      const connection = await connect(conversation, transport as Transport, { protocol, info, log });
       connections.add(connection);
       void connection.closed.then(() => connections.delete(connection));
       return connection;
     },
     async serveStdio(choice) {
       const { serveStdio } = await import("./protocol/stdio.ts");
-      const conversation = runtime.converse({ id: randomUUID(), profile: choice?.profile });
-      await serveStdio(conversation, { protocol: settings.protocol, info, log }).finally(close);
+      const closing = new Promise<void>((end) => (endStdio = end));
+      await serveStdio(converse(choice), { protocol: settings.protocol, info, log }, closing).finally(close);
     },
   };
 }

@@ -5,11 +5,15 @@ import { connect, type ConnectionOptions } from "./connection.ts";
 import type { Conversation } from "./conversation.ts";
 import { logServing } from "./serving-log.ts";
 
-/** Serves the process's one client, until it leaves or the process is asked to end. */
-export async function serveStdio(conversation: Conversation, options: ConnectionOptions): Promise<void> {
+/** Serves the process's one client, until it leaves, the process is asked to end, or one of `ends` resolves. */
+export async function serveStdio(
+  conversation: Conversation,
+  options: ConnectionOptions,
+  ...ends: Promise<void>[]
+): Promise<void> {
   const transport = new StdioServerTransport(process.stdin, reserveStdout());
   const connection = await connect(conversation, transport, { ...options, exclusive: true });
   logServing(conversation, options.log);
-  await Promise.race([connection.closed, interrupted()]);
+  await Promise.race([connection.closed, interrupted(), ...ends]);
   await connection.close();
 }
