@@ -1,0 +1,191 @@
+import { cpSync, readFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { authorProject, compile, node } from "../support/author.ts";
+import { CLIENTS, connect } from "../support/client.ts";
+import { expectBlocksToBeFiles } from "../support/guide.ts";
+import { META_TOOLS } from "../support/packs.ts";
+import { project, ROOT, write } from "../support/project.ts";
+
+const built = (entry) => import(pathToFileURL(join(ROOT, "dist", entry)).href);
+const namesOf = (tools) => tools.map((tool) => tool.name);
+
+describe("connect", () => {
+  let dir;
+  beforeAll(() => {
+    dir = authorProject({ "main.ts": readFileSync(join(ROOT, "test/fixtures/servers/transports.ts")) });
+    const complaints = compile(dir, "main.ts");
+    if (complaints) throw new Error(complaints);
+  });
+
+  test("gives each transport of either line a session, and close lets the process end", () => {
+    const { status, stdout, stderr } = node(dir, "dist/main.js");
+    expect({ status, stderr }).toEqual({ status: 0, stderr: "" });
+    const served = { added: 1, content: [{ type: "text", text: "4" }] };
+    expect(JSON.parse(stdout)).toEqual({
+      "memory 1.x": served,
+      "memory 2.x": served,
+      "http 1.x": served,
+      "http 2.x": served,
+    });
+  });
+
+  test.for([
+    ["v1", CLIENTS[2]],
+    ["v2", CLIENTS[0]],
+  ])("serves a %s stdio transport to %s", async ([line, client]) => {
+    const host = await connect(dir, { cli: "dist/main.js", args: [line], client });
+    expect(await host.names()).toEqual(["double"]);
+    expect(await host.text("double", { n: 4 })).toBe("8");
+  });
+});
+
+test("close ends serveStdio, and with it the process, while the client is still there", async () => {
+  const dir = authorProject({
+    "main.js": `
+      import { createHost } from "packmux";
+      import { definePack } from "packmux/pack";
+      const quit = { description: "Quit.", run: () => void setImmediate(host.close) };
+      const host = await createHost({ packs: [definePack({ name: "door", tools: { quit } })] });
+      await host.serveStdio();
+      console.error("served");`,
+  });
+  const { client, call, seen } = await connect(dir, { cli: "main.js" });
+  const ended = new Promise((resolve) => (client.onclose = resolve));
+  await call("quit");
+  await ended;
+  expect(seen.stderr).toContain("served");
+});
+
+describe("a session in the process", () => {
+  async function start(config = {}) {
+    const [{ createHost }, { definePack }] = await Promise.all([built("index.js"), built("pack.js")]);
+    const events = [];
+    const clock = definePack({
+      name: "clock",
+      description: "Time",
+      setup: ({ onDispose }) => void (events.push("setup"), onDispose(() => events.push("dispose"))),
+      tools: {
+        tell_time: { description: "Tell the time.", run: () => "noon" },
+        ring: { description: "Ring.", run: () => Promise.reject(new Error("No bell.")) },
+        wait: {
+          description: "Wait.",
+          run: (_args, { progress }) => new Promise(() => progress({ progress: 1 })),
+        },
+      },
+    });
+    const host = await createHost({ profile: "dynamic", packs: [clock], ...config }, { root: project() });
+    onTestFinished(host.close);
+    return { host, events };
+  }
+
+  test("lists, searches, loads, calls and unloads, apart from other sessions", async () => {
+    const { host, events } = await start();
+    const [session, other] = [host.session(), host.session()];
+    expect(session.instructions()).toContain("clock (3): Time");
+    expect(namesOf((await session.search("what time is it", { limit: 1 })).tools)).toEqual(["tell_time"]);
+    expect(events).toEqual([]);
+    await session.load(["tell_time"]);
+    expect(namesOf(session.list())).toEqual([...META_TOOLS, "tell_time"]);
+    expect(namesOf(other.list())).toEqual(META_TOOLS);
+    expect(await session.call("tell_time")).toEqual({ content: [{ type: "text", text: "noon" }] });
+    expect(await session.call("ring")).toMatchObject({ isError: true });
+    await expect(session.call("tell_tim")).rejects.toMatchObject({ code: "TOOL_UNKNOWN" });
+
+    const cancel = new AbortController();
+    const waiting = session.call("wait", {}, { signal: cancel.signal, onProgress: () => cancel.abort() });
+    await expect(waiting).rejects.toMatchObject({ code: "CALL_CANCELLED" });
+    expect(await session.unload(["clock"])).toMatchObject({ unlisted: ["tell_time"] });
+    await expect.poll(() => events).toEqual(["setup", "dispose"]);
+  });
+
+  test("is refused once the host has closed, and so is a bad config", async () => {
+    const { host, events } = await start();
+    const session = host.session({ profile: "full" });
+    await session.call("tell_time");
+    await host.close();
+    expect(events).toEqual(["setup", "dispose"]);
+    await expect(session.call("tell_time")).rejects.toMatchObject({ code: "CLOSED" });
+    expect(() => host.session()).toThrow(expect.objectContaining({ code: "CLOSED" }));
+    await expect(start({ profil: "full" })).rejects.toThrow(/createHost.*profil/);
+  });
+});
+
+describe("the guide", () => {
+  const ALL = ["find_books", "list_sold_out", "place_order", "list_orders", "count_sales"];
+  let dir;
+  beforeAll(() => {
+    dir = authorProject();
+    cpSync(join(ROOT, "examples/embedding"), dir, { recursive: true });
+    cpSync(join(dir, ".env.example"), join(dir, ".env"));
+    const complaints = compile(dir, "before.ts", "mounted.ts", "server.ts", "in-process.ts");
+    if (complaints) throw new Error(complaints);
+  });
+
+  test("shows the example's files as they are", () => expectBlocksToBeFiles("docs/embedding.md"));
+
+  test("changes nothing for the server's users at any step", async () => {
+    const visit = async (cli) => {
+      const { client, list, call } = await connect(dir, { cli });
+      const results = [await call("place_order", { isbn: "1", copies: 2 }), await call("count_sales")];
+      return {
+        info: client.getServerVersion(),
+        instructions: client.getInstructions(),
+        tools: await list(),
+        results,
+      };
+    };
+    const before = await visit("dist/before.js");
+    expect(namesOf(before.tools)).toEqual(ALL);
+    expect(await visit("dist/mounted.js")).toEqual(before);
+    expect(await visit("dist/server.js")).toEqual(before);
+  });
+
+  test.for([
+    ["web-ui", ALL],
+    ["focused-agent", ALL.slice(0, 4)],
+    ["dynamic-agent", [...META_TOOLS, "find_books"]],
+  ])("has a template for a %s", async ([name, listed]) => {
+    const { args, env } = JSON.parse(readFileSync(join(dir, "clients", name, ".mcp.json"), "utf8")).mcpServers
+      .shop;
+    const shop = await connect(homedir(), { cli: args[0].replace("/path/to/shop", dir), env });
+    expect(await shop.names()).toEqual(listed);
+    expect(await shop.json("find_books", { title: "Frank" })).toMatchObject([{ isbn: "1" }]);
+  });
+
+  test("has a server that ends on a signal", async () => {
+    const shop = await connect(dir, { cli: "dist/server.js" });
+    expect(await shop.json("count_sales")).toBe(0);
+    const ended = new Promise((resolve) => (shop.client.onclose = resolve));
+    process.kill(shop.pid, "SIGTERM");
+    await ended;
+  });
+
+  test("has programs that end by themselves", () => {
+    const { status, stdout } = node(dir, "dist/in-process.js");
+    expect(status).toBe(0);
+    expect(JSON.parse(stdout)).toEqual({
+      listed: [...META_TOOLS, "find_books", "place_order"],
+      result: { content: [{ type: "text", text: '{"number":1}' }] },
+    });
+    expect(node(dir, "dist/server.js")).toMatchObject({ status: 0, stdout: "" });
+  });
+
+  test("reads the project's .env, and its config works on the command line", async () => {
+    const { stdout } = node(
+      dir,
+      "node_modules/packmux/dist/cli.js",
+      "list",
+      "--profiles",
+      "--config",
+      "dist/config.js",
+    );
+    expect(stdout).toMatch(/sales[^]*audit/);
+    write(dir, { ".env": "MCP_PROFILE=audit" });
+    onTestFinished(() => cpSync(join(dir, ".env.example"), join(dir, ".env")));
+    const shop = await connect(homedir(), { cli: join(dir, "dist/server.js") });
+    expect(await shop.names()).toEqual(ALL.filter((name) => name !== "place_order"));
+  });
+});
