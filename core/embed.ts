@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import type { Transport } from "@modelcontextprotocol/server";
 import { environmentOf } from "./config/environment.ts";
 import { type Config, parseConfig } from "./config/schema.ts";
-import { startRuntime } from "./host.ts";
+import { Runtime } from "./host.ts";
 import { fault } from "./kernel/errors.ts";
 import type { Connection } from "./protocol/connection.ts";
 import type { Conversation } from "./protocol/conversation.ts";
@@ -19,7 +19,7 @@ export async function startHost(config: Config, options: HostOptions): Promise<H
   const root = resolve(options.root ?? ".");
   const settings = parseConfig(config, "createHost");
   const env = await environmentOf(root, options.env);
-  const runtime = await startRuntime({ settings, root, env, imports: [] }, { log });
+  const runtime = await Runtime.start(async () => ({ settings, root, env, imports: [] }), { log });
   const connections = new Set<Connection>();
   const warned = new Set<string>();
   let isClosed = false;

@@ -3,11 +3,15 @@ import { profileChoice } from "./config/environment.ts";
 import type { Setup } from "./config/load.ts";
 import { messageOf } from "./kernel/errors.ts";
 import { Kernel } from "./kernel/kernel.ts";
-import type { Pack, Source } from "./kernel/pack.ts";
+import type { Pack } from "./kernel/pack.ts";
+import type { ProfileChoice } from "./kernel/profiles.ts";
 import type { Searcher } from "./kernel/searcher.ts";
 import { Session, type SessionOptions } from "./kernel/session.ts";
 import { waitAtMost } from "./kernel/time-limit.ts";
 import { Conversation } from "./protocol/conversation.ts";
+import type { Reloader } from "./reload/reloader.ts";
+import type { Takeover } from "./reload/takeover.ts";
+import type { ConfiguredSource, SourceContext } from "./sources/context.ts";
 import { ModuleSource } from "./sources/modules/source.ts";
 import type { Log } from "./system/log.ts";
 import { userFolders } from "./system/paths.ts";
@@ -15,64 +19,140 @@ import { userFolders } from "./system/paths.ts";
 /** Start-up waits this long for module packs that the cache lacks. The rest follow in the background. */
 const COLD_START_PATIENCE = 8_000;
 
+/** Reads the config. `stale` names the modules to evaluate afresh when it is read again. */
+export type ReadSetup = (stale?: readonly string[]) => Promise<Setup>;
+
 export interface RuntimeOptions {
   log: Log;
   /** Goes before the environment's and the config's. */
   profile?: string;
+  mode?: SourceContext["mode"];
 }
 
 /** The parts, wired together. The command line uses it as it is, and `createHost` puts a small face on it. */
-export interface Runtime {
-  readonly setup: Setup;
+export class Runtime {
   readonly kernel: Kernel;
   readonly log: Log;
-  /** With no `profile`, the session gets the host's own. */
-  converse: (options?: Omit<SessionOptions, "choice"> & { profile?: string }) => Conversation;
-  /** Resolves when no pack is waiting to be indexed. */
-  settled: () => Promise<void>;
-  close: () => Promise<void>;
-}
+  readonly #profile: string | undefined;
+  readonly #context: SourceContext;
+  readonly #modules: ModuleSource;
+  readonly #sources: ConfiguredSource[];
+  readonly #searcher = lazySearcher();
+  #takeover: Takeover | undefined;
+  #reloader: Reloader | undefined;
+  #checked: Setup | undefined;
+  /** While the sources catch up, their changes are gathered into one new catalog. */
+  #isUpdating = true;
 
-export async function startRuntime(setup: Setup, { log, profile }: RuntimeOptions): Promise<Runtime> {
-  const { settings, env } = setup;
-  const kernel = new Kernel(settings, []);
-  const sources: Source[] = [];
-  const packs = (): Pack[] => sources.flatMap((source) => source.packs());
-  const settled = async (): Promise<void> => {
-    await Promise.all(sources.map((source) => source.settled()));
-  };
-  let isServing = false;
-
-  const close = async (): Promise<void> => {
-    isServing = false;
-    await Promise.all([kernel.loader.close(), ...sources.map((source) => source.close())]);
-  };
-  const onChange = (): void => {
-    try {
-      if (isServing) kernel.setPacks(packs());
-    } catch (error) {
-      log.error(messageOf(error));
-    }
-  };
-
-  try {
-    sources.push(await ModuleSource.start({ setup, log, onChange, cacheDir: userFolders(env).cache }));
-    await waitAtMost(COLD_START_PATIENCE, settled());
-    kernel.setPacks(packs());
-    checkProfiles(setup, kernel.catalog, profile);
-    isServing = true;
-  } catch (error) {
-    await close();
-    throw error;
+  private constructor(setup: Setup, { log, profile, mode = "serve" }: RuntimeOptions) {
+    this.kernel = new Kernel(setup.settings, []);
+    this.log = log;
+    this.#profile = profile;
+    this.#context = {
+      setup,
+      log,
+      mode,
+      cacheDir: userFolders(setup.env).cache,
+      onChange: () => this.#onChange(),
+    };
+    this.#modules = new ModuleSource(this.#context);
+    this.#sources = [this.#modules];
   }
 
-  const searcher = lazySearcher();
-  const converse: Runtime["converse"] = (options) => {
-    const choice = profileChoice(options?.profile ?? profile, env, settings.profile);
-    const session = new Session(kernel, { choice, fixed: settings.listing === "fixed", ...options });
-    return new Conversation(session, { searcher, settled });
-  };
-  return { setup, kernel, log, converse, settled, close };
+  static async start(read: ReadSetup, options: RuntimeOptions): Promise<Runtime> {
+    const runtime = new Runtime(await read(), options);
+    try {
+      await runtime.#apply(runtime.setup);
+      if (runtime.#context.mode !== "serve") await runtime.#watch(read);
+      return runtime;
+    } catch (error) {
+      await runtime.close();
+      throw error;
+    }
+  }
+
+  get setup(): Setup {
+    return this.#context.setup;
+  }
+
+  /** With no `profile`, the session gets the host's own. */
+  converse(options: Omit<SessionOptions, "choose"> & { profile?: string } = {}): Conversation {
+    const choose = (): ProfileChoice => this.#choice(options.profile);
+    const session = new Session(this.kernel, {
+      choose,
+      fixed: this.setup.settings.listing === "fixed",
+      ...options,
+    });
+    return new Conversation(session, { searcher: this.#searcher, settled: () => this.settled() });
+  }
+
+  /** Resolves when no pack is waiting to be indexed. */
+  async settled(): Promise<void> {
+    await Promise.all(this.#sources.map((source) => source.settled()));
+  }
+
+  async close(): Promise<void> {
+    const closing = [this.kernel.loader.close(), this.#reloader?.close()];
+    await Promise.all([...closing, ...this.#sources.map((source) => source.close())]);
+  }
+
+  #choice(profile = this.#profile): ProfileChoice {
+    return profileChoice(profile, this.setup.env, this.setup.settings.profile);
+  }
+
+  async #watch(reread: ReadSetup): Promise<void> {
+    const [{ Reloader }, { Takeover }] = await Promise.all([
+      import("./reload/reloader.ts"),
+      import("./reload/takeover.ts"),
+    ]);
+    this.#takeover = new Takeover(this.kernel);
+    this.#reloader = new Reloader({
+      setup: this.setup,
+      log: this.log,
+      reread,
+      paths: () => this.#sources.flatMap((source) => source.paths()),
+      apply: (setup) => this.#apply(setup),
+    });
+  }
+
+  /** Brings the catalog up to date with a config and with the packs' files. */
+  async #apply(setup: Setup): Promise<void> {
+    const isNew = setup !== this.#checked;
+    this.#isUpdating = true;
+    this.#context.setup = setup;
+    try {
+      await Promise.all(this.#sources.map((source) => source.update()));
+      await waitAtMost(COLD_START_PATIENCE, this.#modules.settled());
+      if (isNew) checkProfiles(setup, this.#packs(), this.#profile);
+      this.#checked = setup;
+      if (this.#takeover)
+        await this.#takeover.run(
+          () => this.#packs(),
+          () => this.#publish(),
+        );
+      else this.#publish();
+    } finally {
+      this.#isUpdating = false;
+    }
+  }
+
+  #packs(): Pack[] {
+    return this.#sources.flatMap((source) => source.packs());
+  }
+
+  #publish(): void {
+    const packs = this.#packs();
+    this.#isUpdating = false;
+    this.kernel.setPacks(this.#takeover?.withStandIns(packs) ?? packs, this.setup.settings);
+  }
+
+  #onChange(): void {
+    try {
+      if (!this.#isUpdating && !this.kernel.loader.isClosed) this.#publish();
+    } catch (error) {
+      this.log.error(messageOf(error));
+    }
+  }
 }
 
 function lazySearcher(): Searcher {

@@ -9,8 +9,9 @@ import { type CommonFlags, withRuntime } from "./runtime.ts";
 
 export async function run(tool: string, json: string | undefined, flags: CommonFlags): Promise<number> {
   const args = json === "-" ? await text(process.stdin) : json;
-  return withRuntime(flags, async ({ converse, log }) => {
-    const conversation = converse();
+  return withRuntime(flags, async (runtime) => {
+    const { log } = runtime;
+    const conversation = runtime.converse();
     const cancel = new AbortController();
     void interrupted().then(() => cancel.abort());
     const onProgress = ({ progress, total, message = "" }: Progress): void =>

@@ -1,16 +1,25 @@
+import type { Log } from "../system/log.ts";
 import { distPath } from "../system/paths.ts";
 
-export interface ClientEntry {
+interface ClientEntry {
   command: string;
   args: string[];
 }
 
 /** Starts this installed copy from any folder, with the Node that runs it now. */
-export function clientEntry(...args: string[]): ClientEntry {
+function clientEntry(...args: string[]): ClientEntry {
   return { command: process.execPath, args: [distPath("cli.js"), ...args] };
 }
 
-export function howToConnect(entry: ClientEntry, name = "packmux"): string {
+/** Someone who runs a stdio server by hand is looking for the way to connect a client. */
+export function explainTerminal(log: Log, args: readonly string[]): void {
+  if (!process.stdin.isTTY) return;
+  log.info(
+    `Waiting for an MCP client on stdin; Ctrl-C ends it. To connect one:\n${howToConnect(clientEntry(...args))}`,
+  );
+}
+
+function howToConnect(entry: ClientEntry, name = "packmux"): string {
   const line = [entry.command, ...entry.args].map(quote).join(" ");
   return [
     `  Claude Code:  claude mcp add ${name} -- ${line}`,

@@ -29,8 +29,12 @@ interface PackRow extends Pick<Pack, "name" | "kind"> {
 
 export function run(selectors: string[], flags: CommonFlags & { profiles?: boolean }): Promise<void> {
   if (flags.profiles) return withRuntime(flags, async (runtime) => listProfiles(runtime, flags.json));
-  return withRuntime(flags, async ({ converse, kernel: { catalog }, log }) => {
-    const conversation = converse();
+  return withRuntime(flags, async (runtime) => {
+    const {
+      kernel: { catalog },
+      log,
+    } = runtime;
+    const conversation = runtime.converse();
     const packs = packRows(conversation.session, selectors.length > 0 ? selectors : ["*"]);
     const cost = costOf(conversation);
     const full = { tools: catalog.tools.length, tokens: sumTokens(catalog.tools) };

@@ -13,7 +13,11 @@ const BUILT_IN: Record<string, string> = {
 };
 
 /** `packmux list --profiles`. */
-export function listProfiles({ converse, kernel: { catalog, policy }, log }: Runtime, json = false): void {
+export function listProfiles(runtime: Runtime, json = false): void {
+  const {
+    kernel: { catalog, policy },
+    log,
+  } = runtime;
   const warnings = new Set<string>();
   const names = new Set([
     ...BUILT_IN_PROFILES,
@@ -21,7 +25,7 @@ export function listProfiles({ converse, kernel: { catalog, policy }, log }: Run
     ...catalog.packs.map(({ name }) => name),
   ]);
   const costs = [...names].map((name) => {
-    const conversation = converse({ profile: name });
+    const conversation = runtime.converse({ profile: name });
     for (const warning of warningsOf(conversation)) warnings.add(warning);
     const spec = policy.profiles.get(name);
     const { profile, tokens } = costOf(conversation);

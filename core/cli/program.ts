@@ -51,7 +51,10 @@ program
   .version(VERSION)
   .showHelpAfterError("See packmux --help.");
 
-withProfile(command("serve", "serve MCP over stdio (the default)", () => import("./serve.ts"), true));
+withProfile(command("serve", "serve MCP over stdio (the default)", () => import("./serve.ts"), true)).option(
+  "--watch",
+  "reload packs and the config when their files change",
+);
 
 withProfile(
   command("list [selectors...]", "show the packs, their tools and what they cost", () => import("./list.ts")),
@@ -75,6 +78,14 @@ withProfile(
 command("build [dir]", "write a pack's manifest, mcp-pack.json", () => import("./build.ts"))
   .option("--check", "write nothing, and fail if the manifest is missing or stale")
   .option(...JSON_FLAG);
+
+command(
+  "dev [dir]",
+  "serve one pack and its dependencies, all listed, and reload on save",
+  () => import("./dev.ts"),
+)
+  .option("--pack-config <json>", "the pack's config")
+  .option("--verbose", "also log debug messages");
 
 // The default command would take a mistyped one for an operand, and say only that it has too many.
 const [first = "-"] = process.argv.slice(2);

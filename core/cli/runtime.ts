@@ -1,5 +1,5 @@
 import { findConfig, loadConfig } from "../config/load.ts";
-import { type Runtime, startRuntime } from "../host.ts";
+import { type ReadSetup, Runtime, type RuntimeOptions } from "../host.ts";
 import { fault } from "../kernel/errors.ts";
 import { explainFailure } from "../system/failure.ts";
 import { stderrLog } from "../system/log.ts";
@@ -15,16 +15,26 @@ export interface CommonFlags {
 export const NO_CONFIG =
   "There is no mcp.config.ts, .js, .mjs, .json or .yaml here or in your config folder. Write one, or name it with --config.";
 
-/** Starts the host that the flags describe, in a process that users' code can neither garble nor bring down. */
-export async function startFromFlags(flags: CommonFlags, file = findConfig(flags.config)): Promise<Runtime> {
+/** Starts a host in a process that users' code can neither garble nor bring down unnoticed. */
+export async function startGuarded(
+  read: ReadSetup,
+  { verbose, profile, mode }: CommonFlags & Pick<RuntimeOptions, "mode">,
+): Promise<Runtime> {
   reserveStdout();
-  const log = stderrLog(flags.verbose);
+  const log = stderrLog(verbose);
   // With nobody left to read the log, a failed write must not become the next stray error.
   process.stderr.on("error", () => {});
-  const runtime = await startRuntime(await loadConfig(file), { log, profile: flags.profile });
+  const runtime = await Runtime.start(read, { log, profile, mode });
   process.on("uncaughtException", (error) =>
     log.error(`A stray error, most likely from an inline pack: ${explainFailure(error)}`),
   );
+  process.on("exit", () => {
+    if (runtime.kernel.loader.isClosed) return;
+    log.error(
+      `${explainFailure(new Error("An inline pack called process.exit"))}. Give it isolation: "process".`,
+    );
+    process.exitCode ||= 1;
+  });
   return runtime;
 }
 
@@ -32,7 +42,7 @@ export async function startFromFlags(flags: CommonFlags, file = findConfig(flags
 export async function withRuntime<T>(flags: CommonFlags, work: (runtime: Runtime) => Promise<T>): Promise<T> {
   const file = findConfig(flags.config);
   if (!file) throw fault("USAGE", NO_CONFIG);
-  const runtime = await startFromFlags(flags, file);
+  const runtime = await startGuarded(() => loadConfig(file), flags);
   try {
     await runtime.settled();
     return await work(runtime);

@@ -1,5 +1,7 @@
-import type { Catalog } from "../kernel/catalog.ts";
+import { Catalog } from "../kernel/catalog.ts";
 import { fault, messageOf } from "../kernel/errors.ts";
+import { didYouMean, nearest } from "../kernel/nearest.ts";
+import type { Pack } from "../kernel/pack.ts";
 import { resolveProfile } from "../kernel/profiles.ts";
 import { select } from "../kernel/selectors.ts";
 import { profileChoice, splitList } from "./environment.ts";
@@ -7,15 +9,20 @@ import type { Setup } from "./load.ts";
 
 /**
  * Refuses a wrong profile or selector before any session meets it, and names where it was written.
- * It needs the catalog, since a profile that extends its own name may mean a pack.
+ * It needs the packs, since a profile that extends its own name may mean a pack.
  */
-export function checkProfiles({ settings, env, file }: Setup, catalog: Catalog, flag?: string): void {
+export function checkProfiles({ settings, env, file }: Setup, packs: readonly Pack[], flag?: string): void {
   const { profiles, core, exclude, directOnly } = settings;
-  const context = { profiles, core, isPack: (name: string) => !!catalog.pack(name), fits: () => true };
+  const context = {
+    profiles,
+    core,
+    isPack: (name: string) => packs.some((pack) => pack.name === name),
+    fits: () => true,
+  };
   const check = (source: string, names: readonly string[], selectors: readonly string[] = []): void => {
     try {
       resolveProfile({ profile: names.join(",") }, context);
-      select(selectors, catalog);
+      select(selectors, new Catalog([]));
     } catch (error) {
       throw fault("CONFIG_INVALID", source, messageOf(error));
     }
@@ -29,6 +36,17 @@ export function checkProfiles({ settings, env, file }: Setup, catalog: Catalog, 
     [settings.profile, ...profiles.keys()],
     [...core, ...exclude, ...directOnly, ...inProfiles],
   );
+  // A misspelt parent would lose its restrictions. While a pack is broken, though, its name is not known.
+  for (const name of packs.some(({ problem }) => problem) ? [] : profiles.keys()) {
+    const [parent] = resolveProfile({ profile: name }, context).unknown;
+    if (parent === undefined) continue;
+    const near = nearest(parent, [...profiles.keys(), ...packs.map((pack) => pack.name)], 1);
+    throw fault(
+      "CONFIG_INVALID",
+      file ?? "createHost",
+      `profiles.${name}.extends: there is no profile or pack "${parent}".${didYouMean(near)}`,
+    );
+  }
   const { profile, add, remove } = profileChoice(flag, env, settings.profile);
   check(splitList(flag).length > 0 ? "--profile" : "MCP_PROFILE", [profile]);
   check("MCP_CUSTOM_TOOLS", [], add);

@@ -1,7 +1,7 @@
 import ms, { type StringValue } from "ms";
 import * as z from "zod";
-import { didYouMean, nearest } from "../kernel/nearest.ts";
 import { LONGEST_TIMER } from "../kernel/time-limit.ts";
+import { unknownKey } from "../system/issues.ts";
 
 const DURATION_HELP = 'expected milliseconds, or text such as "30s" or "5m"';
 
@@ -49,10 +49,6 @@ export function section<Shape extends z.ZodRawShape>(
     z.output<z.ZodObject<Shape>>,
     z.input<z.ZodObject<Shape>>
   >;
-}
-
-function unknownKey(key: string, known: readonly string[]): string {
-  return `unknown key "${key}".${didYouMean(nearest(key, known, 1)) || ` The keys are ${known.join(", ")}.`}`;
 }
 
 function withoutNulls(value: unknown): unknown {

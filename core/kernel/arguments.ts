@@ -3,6 +3,7 @@ import type { JsonObject } from "../pack/content.ts";
 import { fault, type PackmuxError } from "./errors.ts";
 import { fit, isObject } from "./fit.ts";
 import type { ToolDefinition } from "./manifest.ts";
+import { bare, didYouMean } from "./nearest.ts";
 
 const MAX_DEPTH = 64;
 const MAX_PROBLEMS = 5;
@@ -18,12 +19,23 @@ type Target = Pick<ToolDefinition, "name" | "inputSchema">;
 export function fitArguments(tool: Target, given: unknown): JsonObject {
   const { inputSchema } = tool;
   const args = readArguments(tool, given);
+  refuseMisspelt(tool, args);
   if (!schemaProblems(inputSchema, args)) return args;
 
   const fitted = readArguments(tool, fit(args, inputSchema, inputSchema));
   const problems = schemaProblems(inputSchema, fitted);
   if (problems) throw wrongArguments(tool, problems);
   return fitted;
+}
+
+/** Most tools drop a field that they do not know, and `dryRun` for `dry_run` must not end in a real run. */
+function refuseMisspelt(tool: Target, args: JsonObject): void {
+  const { properties, additionalProperties } = tool.inputSchema;
+  if (!isObject(properties) || additionalProperties) return;
+  for (const given of Object.keys(args).filter((key) => !(key in properties))) {
+    const meant = Object.keys(properties).find((key) => !(key in args) && bare(key) === bare(given));
+    if (meant) throw wrongArguments(tool, `${given}: There is no such field.${didYouMean([meant])}`);
+  }
 }
 
 /** An object from an object, its JSON text, or nothing. */

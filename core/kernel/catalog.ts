@@ -21,7 +21,13 @@ export class Catalog {
   constructor(packs: readonly Pack[]) {
     for (const pack of packs) {
       if (!pack.hidden) {
-        if (this.#packsByName.has(pack.name)) throw fault("PACK_DUPLICATE", pack.name);
+        const rival = this.#packsByName.get(pack.name);
+        if (rival)
+          throw fault(
+            "PACK_DUPLICATE",
+            pack.name,
+            [rival, pack].map(({ place, kind }) => place ?? kind),
+          );
         this.#packsByName.set(pack.name, pack);
       }
       this.#toolsByPack.set(pack, this.#nameTools(pack));

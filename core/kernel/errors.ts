@@ -10,15 +10,15 @@ export const ERRORS = {
     `There is no profile "${profile}".${didYouMean(near)}`,
   SELECTOR_INVALID: (selector: string, problem: string) => `The selector "${selector}" ${problem}`,
   PACK_UNKNOWN: (pack: string, near: string[]) => `There is no pack "${pack}".${didYouMean(near)}`,
-  PACK_DUPLICATE: (pack: string) =>
-    `Two packs are named "${pack}". Give one of them another "name" in the config.`,
+  PACK_DUPLICATE: (pack: string, places: string[]) =>
+    `Two packs are named "${pack}": ${places.join(" and ")}. Give one an entry with another "name" in the config.`,
   PACK_INVALID: (pack: string, problem: string) => `Pack "${pack}" cannot be used: ${problem}`,
   PACK_PENDING: (pack: string) => `Pack "${pack}" is still being indexed. Try again in a moment.`,
   OPEN_FAILED: (pack: string, reason: string) => `Pack "${pack}" failed to open: ${reason}`,
   OPEN_TIMEOUT: (pack: string, ms: number) =>
     `Pack "${pack}" did not open within ${ms} ms. If it needs longer, raise its "timeout" in the config.`,
   DEPENDENCY_MISSING: (pack: string, wanted: string, range: string) =>
-    `Pack "${pack}" requires "${wanted}" ${range}, which is neither configured nor installed.`,
+    `Pack "${pack}" requires "${wanted}" ${range}, which is neither configured nor installed. (A first-party pack is "packmux:<name>".)`,
   DEPENDENCY_CONFLICT: (pack: string, wanted: string, range: string, found: string) =>
     `Pack "${pack}" requires "${wanted}" ${range}, but version ${found} is in use.`,
   DEPENDENCY_CYCLE: (cycle: string[]) => `Packs require each other in a circle: ${cycle.join(" -> ")}.`,
@@ -29,6 +29,8 @@ export const ERRORS = {
   TOOL_AMBIGUOUS: (tool: string, names: string[]) =>
     `"${tool}" could mean ${names.join(" or ")}. Name one of them.`,
   TOOL_NOT_READ_ONLY: (tool: string) => `"${tool}" is not marked read-only. Use call_tool.`,
+  TOOL_CHANGED: (tool: string) =>
+    `"${tool}" is no longer marked read-only, so it was not run. Call it again if you mean to.`,
   TOOL_DIRECT_ONLY: (tool: string) =>
     `"${tool}" runs only when called directly, so that the user can approve it. Load it, then call it by name.`,
   ARGUMENTS_INVALID: (tool: string, problems: string) => `Wrong arguments for "${tool}": ${problems}`,

@@ -9,18 +9,22 @@ import { findRequired } from "./resolver.ts";
 export class Kernel {
   readonly events = new Events();
   readonly loader: Loader;
-  readonly policy: Policy;
+  policy: Policy;
   catalog: Catalog;
 
   constructor(policy: Policy, packs: readonly Pack[]) {
     this.policy = policy;
     this.catalog = new Catalog(packs);
-    this.loader = new Loader(policy, this.events);
+    this.loader = new Loader(() => this.policy, this.events);
   }
 
   /** Moves every session to these packs. Running calls finish on the old ones. */
-  setPacks(packs: readonly Pack[]): void {
+  setPacks(packs: readonly Pack[], policy = this.policy): void {
+    const { allPacks } = this.catalog;
+    const isSame = packs.length === allPacks.length && packs.every((pack, at) => pack === allPacks[at]);
+    if (isSame && policy === this.policy) return;
     const catalog = (this.catalog = new Catalog(packs));
+    this.policy = policy;
     this.events.emit("catalog", undefined);
     const current = new Set(packs.map((pack) => catalog.resolve(pack).key));
     this.loader.retireExcept((key) => current.has(key));

@@ -37,14 +37,14 @@ interface Instance {
 
 /** Opens each pack once for the whole process, counts who holds it, and closes it. */
 export class Loader {
-  readonly #limits: { timeout: number; idleTimeout: number };
+  readonly #limits: () => { timeout: number; idleTimeout: number };
   readonly #events: Events;
   readonly #instances = new Map<string, Instance>();
   readonly #closing = new Map<string, Promise<void>>();
   readonly #failures = new Map<string, string>();
   #shutdown?: Promise<void>;
 
-  constructor(limits: { timeout: number; idleTimeout: number }, events: Events) {
+  constructor(limits: () => { timeout: number; idleTimeout: number }, events: Events) {
     this.#limits = limits;
     this.#events = events;
   }
@@ -141,7 +141,7 @@ export class Loader {
       },
     );
 
-    const ms = pack.timeout ?? Math.min(this.#limits.timeout, LONGEST_OPENING);
+    const ms = pack.timeout ?? Math.min(this.#limits().timeout, LONGEST_OPENING);
     let opening: Promise<OpenPack> | undefined;
     try {
       const limit = { ms, signal, expired: () => fault("OPEN_TIMEOUT", pack.name, ms) };
@@ -159,7 +159,7 @@ export class Loader {
     if (this.isClosed || instance.holds > 0 || this.#instances.get(key) !== instance) return;
     if (instance.retired || !(instance.lingers || pack.keepAlive)) return this.#close(instance);
     if (pack.keepAlive) return;
-    instance.idleTimer = setTimeout(() => void this.#close(instance), this.#limits.idleTimeout).unref();
+    instance.idleTimer = setTimeout(() => void this.#close(instance), this.#limits().idleTimeout).unref();
   }
 
   async #closeWithDependents(instance: Instance): Promise<void> {

@@ -17,7 +17,7 @@ export function didYouMean(names: readonly string[]): string {
   return names.length > 0 ? ` Did you mean ${names.map((name) => `"${name}"`).join(" or ")}?` : "";
 }
 
-function bare(name: string): string {
+export function bare(name: string): string {
   return name.toLowerCase().replaceAll(/[\s_.-]/g, "");
 }
 

@@ -11,6 +11,8 @@ export interface Pack {
   revision: string;
   /** How `requires` names it, where that is not by its name: `packmux:git`, or an npm package. */
   origin?: string;
+  /** Where the user would look for it, for errors. */
+  place?: string;
   /** Goes before its tools' names, as `<prefix>__<tool>`. */
   prefix?: string;
   /** It serves its dependents alone. */
@@ -19,6 +21,10 @@ export interface Pack {
   keepAlive?: boolean;
   /** Why it has no usable manifest. */
   problem?: PackmuxError;
+  /** Something that its user should know, though it works or may work. */
+  warning?: string;
+  /** Why its latest version is not the one in use. */
+  outdated?: string;
   /** Tries again to get the manifest. The source reports the outcome as a change. */
   retry?: () => Promise<void>;
   /** Leaves nothing behind when it rejects, and gives up when the signal aborts. */

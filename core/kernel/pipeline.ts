@@ -44,11 +44,14 @@ export async function runTool(
       { name: tool.name, inputSchema: tool.details().definition.inputSchema },
       args,
     );
-    const result = await runInPack(caller, tool, options, (open, invocation) =>
-      open.call(tool.ownName, fitted, invocation),
-    );
+    const result = await runInPack(caller, tool, options, async (open, invocation) => {
+      // Opening can correct a manifest, and a tool that was let through as read-only has to be so still.
+      if (tool.readOnly && caller.kernel.catalog.tool(tool.id)?.readOnly === false)
+        throw fault("TOOL_CHANGED", tool.name);
+      return open.call(tool.ownName, fitted, invocation);
+    });
     if (result.isError) error = "TOOL_FAILED";
-    return result;
+    return route === "dependency" ? result : withWarning(result, tool.pack.outdated);
   } catch (thrown) {
     error = thrown instanceof PackmuxError ? thrown.code : "TOOL_FAILED";
     throw thrown;
@@ -56,6 +59,12 @@ export async function runTool(
     const ms = performance.now() - started;
     caller.kernel.events.emit("call", { session: caller.sessionId, tool: tool.id, route, ms, error });
   }
+}
+
+function withWarning(result: ToolResult, outdated: string | undefined): ToolResult {
+  if (!outdated) return result;
+  const text = `[packmux: this is the pack's last good version. ${outdated}]`;
+  return { ...result, content: [...result.content, { type: "text", text }] };
 }
 
 function checkRoute({ kernel, reach }: Caller, tool: Tool, route: Route): void {

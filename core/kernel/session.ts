@@ -6,7 +6,7 @@ import { BUILT_IN_PROFILES } from "./names.ts";
 import { nearest } from "./nearest.ts";
 import type { Pack, Peer } from "./pack.ts";
 import { type Caller, type CallOptions, runInPack, runTool } from "./pipeline.ts";
-import { chooseProfile, reachUnder } from "./policy.ts";
+import { chooseProfile, type Policy, reachUnder } from "./policy.ts";
 import type { MetaTools, Profile, ProfileChoice } from "./profiles.ts";
 import type { Reach } from "./reach.ts";
 import { select } from "./selectors.ts";
@@ -14,7 +14,8 @@ import type { Tool } from "./tool.ts";
 
 export interface SessionOptions {
   id?: string;
-  choice: ProfileChoice;
+  /** Asked again when the config changes. */
+  choose: () => ProfileChoice;
   /** Further profiles that cap the reach, such as the server's own. */
   within?: readonly ProfileChoice[];
   /** Loads and switches never change the list. */
@@ -27,19 +28,27 @@ export interface LoadOutcome {
   failed: Map<string, string>;
 }
 
+/** The profiles that bound a session, as one policy gives them. */
+interface Chosen {
+  policy: Policy;
+  own: Profile;
+  bounds: readonly Profile[];
+}
+
 /** One client's view of the host: a reach that is fixed, and a list that it can change. */
 export class Session {
   readonly kernel: Kernel;
   readonly id: string | undefined;
   readonly fixed: boolean;
-  readonly metaTools: MetaTools;
   /** Hears when the list may have changed. */
   onChange?: () => void;
   /** The client, as of its latest request. */
   peer?: Peer;
-  profile: Profile;
   reach: Reach;
-  readonly #bounds: readonly Profile[];
+  readonly #options: SessionOptions;
+  #chosen: Chosen;
+  /** What `load_tools` put in the place of the chosen profile's list. */
+  #switched: Profile | undefined;
   /** Tool ids, in the order of loading, so that the list grows only at its end. */
   readonly #loaded = new Set<string>();
   /** Ids of the profile's own tools that were unloaded. */
@@ -50,17 +59,22 @@ export class Session {
   readonly #stopFollowing: () => void;
   #closed = false;
 
-  constructor(kernel: Kernel, { id, choice, within = [], fixed = false }: SessionOptions) {
-    const { policy, catalog } = kernel;
-    const outer = within.map((cap) => chooseProfile(policy, catalog, cap));
+  constructor(kernel: Kernel, options: SessionOptions) {
     this.kernel = kernel;
-    this.id = id;
-    this.fixed = fixed;
-    this.profile = chooseProfile(policy, catalog, choice, outer);
-    this.metaTools = this.profile.metaTools;
-    this.#bounds = [...outer, this.profile];
-    this.reach = reachUnder(policy, catalog, this.#bounds);
+    this.id = options.id;
+    this.fixed = options.fixed ?? false;
+    this.#options = options;
+    this.#chosen = this.#choose();
+    this.reach = reachUnder(kernel.policy, kernel.catalog, this.#chosen.bounds);
     this.#stopFollowing = kernel.events.on("catalog", () => this.#followCatalog());
+  }
+
+  get profile(): Profile {
+    return this.#switched ?? this.#chosen.own;
+  }
+
+  get metaTools(): MetaTools {
+    return this.#chosen.own.metaTools;
   }
 
   /** The profile's tools in the catalog's order, then the loaded ones. */
@@ -73,9 +87,9 @@ export class Session {
   /** What a profile lists within this session's reach. */
   toolsOf(profile: Profile): Tool[] {
     if (profile.include.length === 0) return [];
-    const narrowed = this.#bounds.includes(profile)
+    const narrowed = this.#chosen.bounds.includes(profile)
       ? this.reach
-      : reachUnder(this.kernel.policy, this.reach.catalog, [...this.#bounds, profile]);
+      : reachUnder(this.kernel.policy, this.reach.catalog, [...this.#chosen.bounds, profile]);
     const included = new Set(narrowed.select(profile.include));
     return narrowed.tools.filter((tool) => included.has(tool));
   }
@@ -122,7 +136,7 @@ export class Session {
   /** Replaces the list by a profile's, and gives that profile's tools. The reach and the meta-tools stay. */
   async switchTo(name: string): Promise<Tool[]> {
     const { policy, catalog } = this.kernel;
-    const profile = chooseProfile(policy, catalog, { profile: name }, this.#bounds);
+    const profile = chooseProfile(policy, catalog, { profile: name }, this.#chosen.bounds);
     const known = [
       ...BUILT_IN_PROFILES,
       ...policy.profiles.keys(),
@@ -130,7 +144,7 @@ export class Session {
     ];
     const unknown = profile.name.split(",").find((part) => !known.includes(part));
     if (unknown !== undefined) throw fault("PROFILE_UNKNOWN", unknown.slice(0, 200), nearest(unknown, known));
-    if (!this.fixed) this.profile = profile;
+    if (!this.fixed) this.#switched = profile;
     await this.#forgetLoads();
     return this.toolsOf(profile);
   }
@@ -164,6 +178,13 @@ export class Session {
     await this.#forgetLoads();
   }
 
+  #choose(): Chosen {
+    const { policy, catalog } = this.kernel;
+    const outer = (this.#options.within ?? []).map((cap) => chooseProfile(policy, catalog, cap));
+    const own = chooseProfile(policy, catalog, this.#options.choose(), outer);
+    return { policy, own, bounds: [...outer, own] };
+  }
+
   #caller(): Caller {
     if (this.#closed) throw fault("CLOSED");
     return { kernel: this.kernel, reach: this.reach, sessionId: this.id };
@@ -187,7 +208,10 @@ export class Session {
 
   #followCatalog(): void {
     const previous = this.reach.catalog;
-    this.reach = reachUnder(this.kernel.policy, this.kernel.catalog, this.#bounds);
+    // Otherwise `auto` keeps its verdict. A name that meant nothing may mean a pack that has just arrived.
+    if (this.#chosen.policy !== this.kernel.policy || this.#chosen.own.unknown.length > 0)
+      this.#chosen = this.#choose();
+    this.reach = reachUnder(this.kernel.policy, this.kernel.catalog, this.#chosen.bounds);
     for (const pack of this.reach.packs.filter(({ name }) => this.#whole.has(name))) {
       for (const tool of this.reach.toolsOf(pack)) if (!previous.tool(tool.id)) this.#loaded.add(tool.id);
     }

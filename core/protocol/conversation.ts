@@ -42,14 +42,12 @@ export class Conversation implements MetaContext {
   readonly session: Session;
   readonly searcher: Searcher;
   readonly #settled: () => Promise<void>;
-  readonly #metaTools: readonly MetaTool[];
   readonly #instructed = new Set<string>();
 
   constructor(session: Session, { searcher, settled }: Services) {
     this.session = session;
     this.searcher = searcher;
     this.#settled = settled;
-    this.#metaTools = META_TOOLS[session.metaTools];
   }
 
   instructions(): string | undefined {
@@ -142,6 +140,10 @@ export class Conversation implements MetaContext {
         known.map((tool) => tool.name),
       ),
     );
+  }
+
+  get #metaTools(): readonly MetaTool[] {
+    return META_TOOLS[this.session.metaTools];
   }
 
   #metaTool(name: string): MetaTool | undefined {

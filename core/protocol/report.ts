@@ -38,10 +38,15 @@ export function warningsOf(conversation: Conversation): string[] {
   const broken = catalog.allPacks
     .filter((pack) => !isPending(pack))
     .flatMap((pack) => catalog.resolve(pack).problem?.message ?? []);
+  const ailing = catalog.allPacks.flatMap(({ name, warning, outdated }) => [
+    ...(warning ? [`Pack "${name}": ${warning}`] : []),
+    ...(outdated ? [`Pack "${name}" stays at its last good version. ${outdated}`] : []),
+  ]);
   return [
     ...new Set([
       ...conversation.warnings(),
       ...broken,
+      ...ailing,
       ...catalog.warnings,
       ...driftIn(new Reach(catalog, []), selectorsOf(conversation.session)),
     ]),

@@ -14,6 +14,6 @@ export async function serveStdio(
   const transport = new StdioServerTransport(process.stdin, reserveStdout());
   const connection = await connect(conversation, transport, { ...options, exclusive: true });
   logServing(conversation, options.log);
-  await Promise.race([connection.closed, interrupted(), ...ends]);
+  await interrupted(Promise.race([connection.closed, ...ends]));
   await connection.close();
 }

@@ -6,12 +6,17 @@ import { untilAborted } from "../kernel/time-limit.ts";
 import type { JsonObject } from "../pack/content.ts";
 import type { Log, PackDefinition, Tool, ToolContext } from "../pack/types.ts";
 import { explainFailure } from "../system/failure.ts";
+import { unknownKey } from "../system/issues.ts";
 import { redactor, secretsIn } from "../system/secrets.ts";
 import { type PackDescription, parseDescription } from "./description.ts";
 import type { PackSettings, Program, StartHooks } from "./program.ts";
 import { textResult, toResult, valueOf } from "./results.ts";
 import { isStandard, parseWith, toJsonSchema } from "./schemas.ts";
 
+const PACK_KEYS =
+  "packmux name version description instructions priority requires env config setup tools".split(" ");
+const TOOL_KEYS =
+  "description title input output annotations keywords examples needs enabledBy _meta run".split(" ");
 const NO_INPUT = { type: "object", properties: {} };
 
 /** Runs what `definePack` made, in whichever process imported it. */
@@ -21,17 +26,38 @@ export function definedPack(pack: PackDefinition): Program {
 
 function describe({ tools, config, ...facts }: PackDefinition): PackDescription {
   if (!isObject(tools)) throw new Error("tools: expected a record of tools by their names.");
+  refuseStrays(facts, PACK_KEYS, "");
   const described = {
     ...facts,
     config: config && toJsonSchema(config, "input", "config"),
     tools: Object.entries(tools).map(([name, tool]) => describeTool(name, tool)),
   };
-  return parseDescription(described);
+  const description = parseDescription(described);
+  const settings = Object.keys(description.config?.properties ?? {});
+  const unreachable = description.tools.find(
+    ({ enabledBy }) => enabledBy && config && !settings.includes(enabledBy),
+  );
+  if (unreachable?.enabledBy)
+    throw new Error(`tools.${unreachable.name}.enabledBy: ${unknownKey(unreachable.enabledBy, settings)}`);
+  return description;
+}
+
+/** A pack needs no node_modules, so often no type checker has seen it. */
+function refuseStrays(spec: object, known: readonly string[], where: string): void {
+  const stray = Object.keys(spec).find((key) => !known.includes(key));
+  if (stray)
+    throw new Error(
+      where +
+        unknownKey(
+          stray,
+          known.filter((key) => key !== "packmux"),
+        ),
+    );
 }
 
 function describeTool(name: string, tool: Tool<never, never>): JsonObject & { name: string } {
   if (typeof tool?.run !== "function") throw new Error(`tools.${name}.run: expected a function.`);
-  if ("inputSchema" in tool) throw new Error(`tools.${name}.inputSchema: call this key "input".`);
+  refuseStrays(tool, TOOL_KEYS, `tools.${name}: `);
   const { title, description, input, output, annotations, _meta, keywords, examples, needs, enabledBy } =
     tool;
   const inputSchema = input ? toJsonSchema(input, "input", `tools.${name}.input`) : NO_INPUT;

@@ -13,16 +13,20 @@ const LAST_OUTPUT = 200;
 export interface PackProcess {
   /** Its requests reject when the process ends, with the cause and the end of its output. */
   remote: Channel<ChildFunctions, Partial<HostFunctions>>;
+  /** Says who answers its requests, and where its output goes, from now on. */
+  serve: (functions: HostFunctions, log: Log) => void;
   isAlive: () => boolean;
   stop: () => Promise<void>;
 }
 
-export function startPackProcess(env: Env, log: Log, functions: Partial<HostFunctions>): PackProcess {
+export function startPackProcess(env: Env, firstLog: Log): PackProcess {
+  let log = firstLog;
+  const functions: Partial<HostFunctions> = {};
   const { child, exited, stop } = spawnTree(process.execPath, [distPath("child.js")], {
     env,
     stdio: ["ignore", "pipe", "pipe", "ipc"],
   });
-  const tail = drainOutput([child.stdout, child.stderr], redactor(secretsIn(env)), log.info);
+  const tail = drainOutput([child.stdout, child.stderr], redactor(secretsIn(env)), (line) => log.info(line));
   const drained = once(child, "close").catch(() => {});
   const remote = openChannel<ChildFunctions, Partial<HostFunctions>>(child, functions);
   void exited.then(async (cause) => {
@@ -34,6 +38,10 @@ export function startPackProcess(env: Env, log: Log, functions: Partial<HostFunc
   return {
     remote,
     stop,
+    serve(given, newLog) {
+      Object.assign(functions, given);
+      log = newLog;
+    },
     isAlive: () => child.connected && child.exitCode === null && child.signalCode === null,
   };
 }

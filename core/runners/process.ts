@@ -2,7 +2,7 @@ import { fault } from "../kernel/errors.ts";
 import type { Invocation, OpenPack } from "../kernel/pack.ts";
 import { untilAborted, waitAtMost } from "../kernel/time-limit.ts";
 import type { Env } from "../system/paths.ts";
-import type { Origin } from "./channel.ts";
+import type { HostFunctions, Origin } from "./channel.ts";
 import { type PackProcess, startPackProcess } from "./pack-process.ts";
 import type { PackSettings, StartHooks } from "./program.ts";
 
@@ -18,6 +18,8 @@ export interface ProcessLaunch {
   /** The whole environment of the child. */
   env: Env;
   settings: PackSettings;
+  /** A process that has already imported the pack. */
+  adopted?: PackProcess;
 }
 
 /** Runs a pack in a child process. When that dies its running calls fail, and the next call starts another. */
@@ -29,8 +31,11 @@ export async function startInProcess(
   const closed = new AbortController();
   let lastId = OPENING;
 
-  async function spawnReady(until: AbortSignal): Promise<PackProcess> {
-    const child = startPackProcess(launch.env, log, {
+  async function spawnReady(
+    until: AbortSignal,
+    child = startPackProcess(launch.env, log),
+  ): Promise<PackProcess> {
+    const functions: HostFunctions = {
       verify,
       log: (level, message) => log[level](message),
       progress: (id, update) => invocations.get(id)?.progress(update),
@@ -39,7 +44,8 @@ export async function startInProcess(
       ask: (id, method, params) =>
         (id === OPENING ? opener : invocations.get(id)?.peer)?.ask(method, params) ??
         Promise.reject(fault("CALL_CANCELLED")),
-    });
+    };
+    child.serve(functions, log);
     try {
       await untilAborted(
         until,
@@ -53,7 +59,7 @@ export async function startInProcess(
   }
 
   /** The latest process, once any doubt about its health is settled. It never rejects. */
-  let latest: Promise<PackProcess | undefined> = Promise.resolve(await spawnReady(signal));
+  let latest: Promise<PackProcess | undefined> = Promise.resolve(await spawnReady(signal, launch.adopted));
 
   function running(callSignal: AbortSignal): Promise<PackProcess> {
     const next = latest.then((child) => {

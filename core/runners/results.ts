@@ -2,10 +2,12 @@ import * as z from "zod";
 import { schemaProblems } from "../kernel/arguments.ts";
 import { fault, messageOf } from "../kernel/errors.ts";
 import { isObject } from "../kernel/fit.ts";
-import type { ToolResult } from "../pack/content.ts";
+import type { JsonObject, ToolResult } from "../pack/content.ts";
 import type { Schema } from "../pack/schema.ts";
 import { describeIssues } from "../system/issues.ts";
 import { isStandard, parseWith } from "./schemas.ts";
+
+const RESULT_KEYS = ["content", "structuredContent", "isError", "_meta"];
 
 const wholeResult = z.looseObject({
   content: z
@@ -49,6 +51,9 @@ export async function toResult(
     if (!parsed.success) throw refuse(describeIssues(parsed.error.issues));
     return parsed.data as ToolResult;
   }
+  if (!output && isObject(returned) && isForgottenResult(returned))
+    throw refuse("it looks like a whole MCP result. Wrap it in result() from packmux/pack.");
+  if (returned instanceof Map || returned instanceof Set) throw refuse("JSON has no Map or Set.");
   if (!output && returned === undefined) return textResult("Done.");
   if (!output && typeof returned === "string") return textResult(returned);
 
@@ -57,6 +62,12 @@ export async function toResult(
   const problems = output && !isStandard(output) && schemaProblems(output, structuredContent);
   if (problems) throw refuse(problems);
   return { ...textResult(text), structuredContent };
+}
+
+/** As a value, its `isError` would read as success. Other data with `content` blocks has further keys. */
+function isForgottenResult(returned: JsonObject): boolean {
+  const hasOnlyItsKeys = Object.keys(returned).every((key) => RESULT_KEYS.includes(key));
+  return hasOnlyItsKeys && Boolean(wholeResult.safeParse(returned).data?.content.length);
 }
 
 /** What a pack's `call` resolves to. */

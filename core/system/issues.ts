@@ -1,3 +1,4 @@
+import { didYouMean, nearest } from "../kernel/nearest.ts";
 import type { SchemaIssue } from "../pack/schema.ts";
 
 const MAX_ISSUES = 5;
@@ -16,4 +17,8 @@ export function describeIssues(issues: readonly SchemaIssue[], root = ""): strin
       return field ? `${field}: ${message}` : message;
     })
     .join("; ");
+}
+
+export function unknownKey(key: string, known: readonly string[]): string {
+  return `unknown key "${key}".${didYouMean(nearest(key, known, 1)) || ` The keys are ${known.join(", ")}.`}`;
 }

@@ -1,6 +1,13 @@
-/** Resolves when the process is asked to end. */
-export function interrupted(): Promise<void> {
+const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
+
+/** Resolves when the process is asked to end, or with `until`. A further signal then ends the process at once. */
+export function interrupted(until?: Promise<unknown>): Promise<void> {
   return new Promise((resolve) => {
-    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => resolve());
+    const end = (): void => {
+      for (const signal of SIGNALS) process.off(signal, end);
+      resolve();
+    };
+    for (const signal of SIGNALS) process.on(signal, end);
+    void until?.then(end);
   });
 }

@@ -31,5 +31,5 @@ export function kernelOf(packs, config = {}) {
 }
 
 export function sessionOf(kernel, profile = "dynamic") {
-  return new Session(kernel, { choice: { profile } });
+  return new Session(kernel, { choose: () => ({ profile }) });
 }

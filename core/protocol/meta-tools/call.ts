@@ -4,6 +4,8 @@ import type { Tool } from "../../kernel/tool.ts";
 import type { JsonObject } from "../../pack/content.ts";
 import { type MetaTool, OPEN_OBJECT, objectOf, TEXT } from "./meta-tool.ts";
 
+/** What models write for `arguments`. */
+const WRAPPERS = ["args", "parameters", "params", "input"];
 const DESTRUCTIVE = { destructiveHint: true };
 
 export const callTool = callThrough("name", "through", {
@@ -51,9 +53,12 @@ function callThrough(
  * Clients add fields of their own there too, so next to real arguments only those that the tool declares count.
  */
 function gather(tool: Tool, inner: unknown, beside: JsonObject): unknown {
-  if (inner === undefined || inner === null) return beside;
   const { inputSchema } = tool.details().definition;
   const declared = Object.keys(inputSchema.properties ?? {});
+  if (inner === undefined || inner === null) {
+    const wrapper = WRAPPERS.find((key) => key in beside && !declared.includes(key));
+    return wrapper ? gather(tool, beside[wrapper] ?? {}, beside) : beside;
+  }
   const strays = Object.entries(beside).filter(([field]) => declared.includes(field));
   if (strays.length === 0) return inner;
   return { ...Object.fromEntries(strays), ...readArguments({ name: tool.name, inputSchema }, inner) };

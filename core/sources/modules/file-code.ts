@@ -1,13 +1,18 @@
+import { isDeepStrictEqual } from "node:util";
 import type { PackEntry } from "../../config/schema.ts";
 import type { OpenPack } from "../../kernel/pack.ts";
+import type { PackProcess } from "../../runners/pack-process.ts";
 import type { PackSettings, StartHooks } from "../../runners/program.ts";
 import { baseEnv } from "../../system/base-env.ts";
+import type { Env } from "../../system/paths.ts";
 import type { SourceContext } from "../context.ts";
 import { type Stamps, stampsHold } from "../stamps.ts";
 import type { Indexed } from "./indexed.ts";
 import type { IndexOptions } from "./indexer.ts";
 import { guessName, type Location } from "./locate.ts";
 import type { PackCode } from "./pack-code.ts";
+
+const SPARE_LIFE = 2_000;
 
 /** A pack in a file, a folder or a package, which runs in this process or in one of its own. */
 export class FileCode implements PackCode {
@@ -16,10 +21,14 @@ export class FileCode implements PackCode {
   readonly #context: SourceContext;
   /** The files as they were when this process first imported them. */
   #imported: Stamps | undefined;
+  /** The environment of its latest process. */
+  #lastEnv: Env | undefined;
+  #spare: PackProcess | undefined;
 
   constructor(location: Location, isolation: PackEntry["isolation"], context: SourceContext) {
+    const isWatched = location.kind === "local" && context.mode !== "serve";
     this.location = location;
-    this.#isolation = isolation ?? (location.kind === "npm" ? "process" : "inline");
+    this.#isolation = isolation ?? (location.kind === "npm" || isWatched ? "process" : "inline");
     this.#context = context;
   }
 
@@ -35,6 +44,12 @@ export class FileCode implements PackCode {
     this.location = this.location.again?.() ?? this.location;
     if (this.location.missing) throw new Error(this.location.missing);
     const { indexPack } = await import("./indexer.ts");
+    if (this.#lastEnv && this.#context.mode !== "serve")
+      return indexPack(this.location, {
+        ...options,
+        env: this.#lastEnv,
+        adopt: (child) => this.#keepSpare(child),
+      });
     const env = this.#isolation === "process" ? baseEnv(this.#context.setup.env) : options.env;
     return indexPack(this.location, { ...options, env });
   }
@@ -45,16 +60,32 @@ export class FileCode implements PackCode {
     hooks: StartHooks,
   ): Promise<OpenPack> {
     const { setup, cacheDir } = this.#context;
-    if (this.#isolation === "process") {
-      const { startInProcess } = await import("../../runners/process.ts");
-      return startInProcess(
-        { entry, cacheDir, settings, env: { ...baseEnv(setup.env), ...settings.env } },
-        hooks,
-      );
+    const isInline = this.#isolation === "inline";
+    // Node never forgets an ES module, so code that has changed since its import needs a new process.
+    if (isInline && stampsHold((this.#imported ??= stamps))) {
+      const { importProgram } = await import("../../runners/inline.ts");
+      return (await importProgram(entry, { cacheDir })).start(settings, hooks);
     }
-    const { importProgram } = await import("../../runners/inline.ts");
-    const stale = this.#imported && !stampsHold(this.#imported) ? Object.keys(stamps) : undefined;
-    this.#imported ??= stamps;
-    return (await importProgram(entry, { cacheDir, stale })).start(settings, hooks);
+    const { startInProcess } = await import("../../runners/process.ts");
+    const env = isInline ? process.env : { ...baseEnv(setup.env), ...settings.env };
+    const adopted = this.#takeSpare(env);
+    this.#lastEnv = env;
+    return startInProcess({ entry, cacheDir, settings, env, adopted }, hooks);
+  }
+
+  /** A reload would otherwise import the pack twice: once to index it, and once to run it. */
+  #keepSpare(child: PackProcess): void {
+    this.#takeSpare(undefined);
+    this.#spare = child;
+    setTimeout(() => this.#spare === child && this.#takeSpare(undefined), SPARE_LIFE).unref();
+  }
+
+  /** The spare, if it was started with this environment. Otherwise it is ended. */
+  #takeSpare(env: Env | undefined): PackProcess | undefined {
+    const spare = this.#spare;
+    this.#spare = undefined;
+    if (spare?.isAlive() && isDeepStrictEqual(env, this.#lastEnv)) return spare;
+    void spare?.stop();
+    return undefined;
   }
 }

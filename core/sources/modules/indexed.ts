@@ -1,7 +1,9 @@
+import { schemaProblems } from "../../kernel/arguments.ts";
 import { isObject } from "../../kernel/fit.ts";
 import { createManifest, type Manifest, type PackFacts } from "../../kernel/manifest.ts";
 import type { JsonObject } from "../../pack/content.ts";
 import type { PackDescription } from "../../runners/description.ts";
+import { unknownKey } from "../../system/issues.ts";
 import type { Cached } from "../manifest-cache.ts";
 import type { Stamps } from "../stamps.ts";
 
@@ -12,6 +14,16 @@ export interface ModuleNote {
 
 /** A module pack's manifest, with what it was read from. */
 export type Indexed = Cached<ModuleNote>;
+
+/** A pack that could not be indexed, with the files that may hold the mistake. */
+export class IndexFailure extends Error {
+  readonly files: readonly string[];
+
+  constructor(message: string, files: readonly string[]) {
+    super(message);
+    this.files = files;
+  }
+}
 
 export function manifestFrom(described: PackFacts & Pick<PackDescription, "tools">): Manifest {
   const { name, version, description, instructions, priority, requires, env, config, offers } = described;
@@ -39,6 +51,21 @@ export function enabledPart(manifest: Manifest, config: JsonObject = {}): Manife
     ...manifest,
     tools: manifest.tools.filter(({ enabledBy }) => enabledBy === undefined || isOn(enabledBy)),
   };
+}
+
+/** Only a warning, since the pack's own validator has the last word, and it may take more than its JSON Schema says. */
+export function configWarning({ config: schema }: Manifest, config: JsonObject = {}): string | undefined {
+  const problems = schema && (unknownKeys(config, schema) ?? schemaProblems(schema, config));
+  return problems && `its "config" looks wrong. ${problems}`;
+}
+
+function unknownKeys(
+  config: JsonObject,
+  { properties, additionalProperties }: JsonObject,
+): string | undefined {
+  const known = Object.keys(properties ?? {});
+  const stray = additionalProperties ? undefined : Object.keys(config).find((key) => !known.includes(key));
+  return stray && properties ? unknownKey(stray, known) : undefined;
 }
 
 /** The first tool in which two manifests differ. Schemas count by their fields, which outlast a change of zod. */

@@ -5,12 +5,12 @@ import pLimit from "p-limit";
 import { messageOf } from "../../kernel/errors.ts";
 import { withTimeLimit } from "../../kernel/time-limit.ts";
 import type { Described } from "../../runners/channel.ts";
-import { startPackProcess } from "../../runners/pack-process.ts";
+import { type PackProcess, startPackProcess } from "../../runners/pack-process.ts";
 import { stampedInPlaceOf } from "../../system/loaded-files.ts";
 import type { Log } from "../../system/log.ts";
 import type { Env } from "../../system/paths.ts";
 import { stampFiles } from "../stamps.ts";
-import { type Indexed, manifestFrom } from "./indexed.ts";
+import { type Indexed, IndexFailure, manifestFrom } from "./indexed.ts";
 import type { Location } from "./locate.ts";
 import { readPackFile, sourcesIfFresh } from "./pack-file.ts";
 import { isInside, MANIFEST_FILE, markerFiles, type PackFolder, readPackFolder } from "./pack-folder.ts";
@@ -23,48 +23,47 @@ export interface IndexOptions {
   log: Log;
   timeout: number;
   signal?: AbortSignal;
-}
-
-/** A pack that could not be indexed, with the files that may hold the mistake. */
-class IndexFailure extends Error {
-  readonly files: readonly string[];
-
-  constructor(message: string, files: readonly string[]) {
-    super(message);
-    this.files = files;
-  }
+  /** Takes over the process that has imported the pack, which is otherwise ended. */
+  adopt?: (child: PackProcess) => void;
 }
 
 /** Reads a pack's `mcp-pack.json`. A local pack with none that is fresh is imported, in a child process. */
 export async function indexPack({ kind, path }: Location, options: IndexOptions): Promise<Indexed> {
   const since = Date.now();
-  const folder = readPackFolder(path);
-  const { description, files } =
-    kind === "local"
-      ? (readIfFresh(folder) ?? (await describeInChild(folder.entry, options)))
-      : readPublished(path, folder);
-  const stamped = [...markerFiles(path), ...files.map(stampedInPlaceOf)];
-  return {
-    manifest: manifestFrom({ ...folder.defaults, ...description }),
-    note: { entry: folder.entry, stamps: stampFiles(new Set(stamped), since) },
-  };
+  const stamped = (files: readonly string[]): string[] => [
+    ...markerFiles(path),
+    ...files.map(stampedInPlaceOf),
+  ];
+  try {
+    const folder = readPackFolder(path);
+    const { description, files } =
+      kind === "local"
+        ? (readIfFresh(folder) ?? (await describeInChild(folder.entry, options)))
+        : readPublished(path, folder);
+    return {
+      manifest: manifestFrom({ ...folder.defaults, ...description }),
+      note: { entry: folder.entry, stamps: stampFiles(stamped(files), since) },
+    };
+  } catch (error) {
+    throw new IndexFailure(messageOf(error), stamped(error instanceof IndexFailure ? error.files : []));
+  }
 }
 
 type Found = Extract<Described, { description: unknown }>;
 
 export function describeInChild(
   entry: string,
-  { cacheDir, env, log, timeout, signal }: IndexOptions,
+  { cacheDir, env, log, timeout, signal, adopt }: IndexOptions,
 ): Promise<Found> {
   return whenCoreIsFree(async () => {
     signal?.throwIfAborted();
-    const child = startPackProcess(env, { ...log, info: log.debug }, {});
+    const child = startPackProcess(env, { ...log, info: log.debug });
     const expired = (): Error => new Error(`importing ${entry} did not finish within ${timeout} ms.`);
     const described = await withTimeLimit({ ms: timeout, signal, expired }, () =>
       child.remote.describe(entry, cacheDir),
-    )
-      .catch((error: unknown) => ({ error: messageOf(error), files: [entry] }))
-      .finally(child.stop);
+    ).catch((error: unknown) => ({ error: messageOf(error), files: [entry] }));
+    if (adopt && "description" in described) adopt(child);
+    else await child.stop();
     if ("error" in described) throw new IndexFailure(described.error, described.files);
     return described;
   });

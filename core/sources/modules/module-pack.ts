@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { dirname } from "node:path";
 import type { PackEntry } from "../../config/schema.ts";
 import { fault, messageOf, type PackmuxError } from "../../kernel/errors.ts";
 import { RESERVED_NAMES } from "../../kernel/names.ts";
@@ -8,14 +10,25 @@ import type { Env } from "../../system/paths.ts";
 import { redactor, secretsIn } from "../../system/secrets.ts";
 import type { SourceContext } from "../context.ts";
 import { digest, type ManifestCache, sameManifest } from "../manifest-cache.ts";
-import { stampsHold } from "../stamps.ts";
+import type { Member } from "../members.ts";
+import { type Stamps, stampFiles, stampsHold } from "../stamps.ts";
 import { unusablePack } from "../unusable.ts";
-import { differingTool, enabledPart, type Indexed, manifestFrom, type ModuleNote } from "./indexed.ts";
+import {
+  configWarning,
+  differingTool,
+  enabledPart,
+  type Indexed,
+  IndexFailure,
+  manifestFrom,
+  type ModuleNote,
+} from "./indexed.ts";
 import type { PackCode } from "./pack-code.ts";
 
 const LONGEST_IMPORT = 30_000;
 
-export interface ModuleContext extends SourceContext {
+export interface ModuleContext {
+  host: SourceContext;
+  onChange: () => void;
   cache: ManifestCache<ModuleNote>;
   hostPaths: () => string[];
   /** Aborts when the source closes. */
@@ -25,13 +38,17 @@ export interface ModuleContext extends SourceContext {
 export type PackOptions = Omit<PackEntry, "from"> & { hidden?: boolean };
 
 /** One configured module pack through its life: indexed, perhaps broken and mended, and opened. */
-export class ModulePack {
+export class ModulePack implements Member {
   readonly code: PackCode;
   pack: Pack;
   readonly #options: PackOptions;
   readonly #context: ModuleContext;
   #indexing: Promise<void> | undefined;
   #indexed: Indexed | undefined;
+  /** What the latest attempt at indexing read, whether or not it worked. */
+  #stamps: Stamps | undefined;
+  /** The variables that the pack declares, as they were then. */
+  #envDigest = "";
 
   constructor(code: PackCode, options: PackOptions, context: ModuleContext) {
     this.code = code;
@@ -42,6 +59,12 @@ export class ModulePack {
       cached && stampsHold(cached.note.stamps)
         ? this.#usable(cached)
         : this.#unusable(fault("PACK_PENDING", this.#guessedName));
+  }
+
+  isStale(): boolean {
+    if (this.#indexing) return false;
+    const envHasChanged = this.#indexed && this.#envDigest !== digest(this.#declaredEnv(this.#indexed));
+    return !this.#stamps || !stampsHold(this.#stamps) || envHasChanged === true;
   }
 
   /** Gets the manifest afresh and reports the outcome as a change. Callers at the same time share one attempt. */
@@ -55,7 +78,7 @@ export class ModulePack {
 
   /** The files that the pack was last seen to be made of. */
   files(): readonly string[] {
-    return Object.keys(this.#indexed?.note.stamps ?? {});
+    return Object.keys({ ...this.#indexed?.note.stamps, ...this.#stamps });
   }
 
   get #guessedName(): string {
@@ -63,14 +86,25 @@ export class ModulePack {
   }
 
   async #index(): Promise<Pack> {
-    const { setup, cacheDir, signal } = this.#context;
+    const {
+      signal,
+      host: { setup, cacheDir, mode },
+    } = this.#context;
+    const since = Date.now();
     try {
       const timeout = this.#options.timeout ?? Math.min(setup.settings.timeout, LONGEST_IMPORT);
-      const log = labelledLog(this.#context.log, this.#guessedName);
+      const log = labelledLog(this.#context.host.log, this.#guessedName);
       const indexed = await this.code.index({ cacheDir, env: process.env, timeout, signal, log });
       await this.#remember(indexed);
       return this.#usable(indexed);
     } catch (error) {
+      const { path, missing } = this.code.location;
+      const suspects = error instanceof IndexFailure ? error.files : [];
+      // A folder's stamp changes when a file that was missing arrives in it.
+      this.#stamps = stampFiles([path, ...suspects, ...suspects.map(dirname)], since);
+      const keepsServing = mode !== "serve" && !this.pack.problem && existsSync(path) && !missing;
+      if (keepsServing)
+        return { ...this.pack, outdated: `Its latest save cannot be used: ${messageOf(error)}` };
       return this.#unusable(fault("PACK_INVALID", this.#guessedName, messageOf(error)));
     }
   }
@@ -87,6 +121,8 @@ export class ModulePack {
 
   #usable(indexed: Indexed): Pack {
     const { manifest, note } = (this.#indexed = indexed);
+    this.#stamps = note.stamps;
+    this.#envDigest = digest(this.#declaredEnv(indexed));
     const { name = manifest.name, config, prefix, timeout, hidden, isolation } = this.#options;
     if (RESERVED_NAMES.includes(name)) {
       return this.#unusable(
@@ -97,8 +133,10 @@ export class ModulePack {
       name,
       kind: "module",
       manifest: enabledPart(manifest, config),
-      revision: digest([note.stamps, config, isolation, this.#declaredEnv(indexed)]),
+      revision: digest([note.stamps, config, isolation, this.#envDigest]),
       origin: this.code.location.origin,
+      place: this.code.location.path,
+      warning: configWarning(manifest, config),
       prefix: prefix || undefined,
       hidden,
       timeout,
@@ -108,7 +146,10 @@ export class ModulePack {
   }
 
   #open(name: string, indexed: Indexed, signal: AbortSignal, opener: Peer | undefined): Promise<OpenPack> {
-    const { setup, hostPaths } = this.#context;
+    const {
+      host: { setup },
+      hostPaths,
+    } = this.#context;
     const env = this.#declaredEnv(indexed);
     const settings = {
       config: this.#options.config ?? {},
@@ -117,9 +158,9 @@ export class ModulePack {
       configDir: setup.root,
       hostPaths: hostPaths(),
     };
-    const log = labelledLog(this.#context.log, name, redactor(secretsIn(env)));
     const verify = (found: PackDescription, isTransient = false): Promise<void> =>
       this.#verify(indexed, found, isTransient);
+    const log = labelledLog(this.#context.host.log, name, redactor(secretsIn(env)));
     return this.code.start(indexed, settings, { signal, opener, log, verify });
   }
 
@@ -145,6 +186,6 @@ export class ModulePack {
   }
 
   #declaredEnv({ manifest }: Indexed): Env {
-    return Object.fromEntries((manifest.env ?? []).map((name) => [name, this.#context.setup.env[name]]));
+    return Object.fromEntries((manifest.env ?? []).map((name) => [name, this.#context.host.setup.env[name]]));
   }
 }

@@ -41,7 +41,7 @@ export function readPackFolder(path: string): PackFolder {
     .find((file) => statSync(file, { throwIfNoEntry: false })?.isFile());
   if (!entry)
     throw new Error(
-      `${path} has no ${stated ? `${stated}, which its package.json names` : INDEX_FILES.join(" or ")}.`,
+      `${path} has no ${stated ? `${stated}, which its package.json names` : INDEX_FILES.join(" or ")}. For a folder of packs, end its entry in "/*".`,
     );
   return {
     dir: path,

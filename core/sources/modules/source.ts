@@ -1,51 +1,68 @@
+import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { PackEntry } from "../../config/schema.ts";
-import { isPending, type Pack, type Source } from "../../kernel/pack.ts";
+import type { Setup } from "../../config/load.ts";
+import type { PackEntry, PackObject } from "../../config/schema.ts";
+import type { Pack } from "../../kernel/pack.ts";
 import { findRequired } from "../../kernel/resolver.ts";
 import { PACKAGE_ROOT, userFolders } from "../../system/paths.ts";
-import type { SourceContext } from "../context.ts";
-import { ManifestCache } from "../manifest-cache.ts";
+import type { ConfiguredSource, SourceContext } from "../context.ts";
+import { digest, ManifestCache } from "../manifest-cache.ts";
+import { Members } from "../members.ts";
 import { FileCode } from "./file-code.ts";
 import { globBase, isGlob, isPath, type Location, locate, locateAll } from "./locate.ts";
 import { type ModuleContext, ModulePack, type PackOptions } from "./module-pack.ts";
 import { ObjectCode } from "./object-code.ts";
-import type { PackCode } from "./pack-code.ts";
 
 /** The packs of a config's `packs`, and those that they require. */
-export class ModuleSource implements Source {
+export class ModuleSource implements ConfiguredSource {
   readonly #context: ModuleContext;
-  readonly #members: ModulePack[] = [];
-  readonly #indexing = new Set<Promise<void>>();
+  readonly #members = new Members<ModulePack>();
+  readonly #objectIds = new WeakMap<PackObject, string>();
   readonly #closing = new AbortController();
+  #warnedOf: Setup | undefined;
 
-  private constructor(context: SourceContext) {
+  constructor(host: SourceContext) {
     this.#context = {
-      ...context,
-      cache: new ManifestCache(join(context.cacheDir, "modules"), context.log),
+      host,
+      cache: new ManifestCache(join(host.cacheDir, "modules"), host.log),
       signal: this.#closing.signal,
       hostPaths: () => this.#hostPaths(),
       onChange: () => {
         this.#addRequired();
-        context.onChange();
+        host.onChange();
       },
     };
   }
 
-  /** Returns as soon as the cache is read. What it lacked is indexed in the background. */
-  static async start(context: SourceContext): Promise<ModuleSource> {
-    const source = new ModuleSource(context);
-    const { settings, root } = context.setup;
-    const named = settings.packs.flatMap(({ from }) =>
-      typeof from === "string" && !isGlob(from) ? locate(from, root).path : [],
+  async update(): Promise<void> {
+    const { setup, log } = this.#context.host;
+    const { settings, root } = setup;
+    const found = await Promise.all(settings.packs.map((entry) => locationsOf(entry, root)));
+    // A pack that has an entry of its own takes its settings from that, and not from a glob.
+    const known = new Set(
+      settings.packs.flatMap((entry, at) => (globOf(entry) ? [] : (found[at]?.[0]?.path ?? []))),
     );
-    for (const entry of settings.packs) await source.#addEntry(entry, named);
-    source.#addRequired();
-    return source;
+
+    this.#members.reset();
+    for (const [at, entry] of settings.packs.entries()) {
+      const { from, ...options } = entry;
+      const glob = globOf(entry);
+      const locations = found[at] ?? [];
+      if (typeof from !== "string") this.#addObject(from, options);
+      if (glob && locations.length === 0 && this.#warnedOf !== setup)
+        log.warn(`packs: "${glob}" matches no pack in ${root}.`);
+      for (const location of locations) {
+        if (!glob || !known.has(location.path)) this.#addFiles(location, options);
+        known.add(location.path);
+      }
+    }
+    this.#warnedOf = setup;
+    this.#addRequired();
   }
 
   packs(): Pack[] {
-    const packs = this.#members.map(({ pack }) => pack);
+    const packs = this.#members.all().map(({ pack }) => pack);
     // A broken pack's name is a guess, and a guess must not clash with a real name.
     const taken = new Set(packs.filter(({ problem, hidden }) => !problem && !hidden).map(({ name }) => name));
     return packs.map((pack) => {
@@ -57,8 +74,20 @@ export class ModuleSource implements Source {
     });
   }
 
-  async settled(): Promise<void> {
-    while (this.#indexing.size > 0) await Promise.all(this.#indexing);
+  paths(): string[] {
+    const { settings, root } = this.#context.host.setup;
+    const globbed = settings.packs
+      .flatMap((entry) => globOf(entry) ?? [])
+      .map((glob) => globBase(glob, root));
+    const own = this.#members.all().flatMap((member) => {
+      const { kind, path } = member.code.location;
+      return kind === "object" ? member.files() : [path, ...member.files()];
+    });
+    return [...globbed, ...own];
+  }
+
+  settled(): Promise<void> {
+    return this.#members.settled();
   }
 
   close(): Promise<void> {
@@ -66,68 +95,60 @@ export class ModuleSource implements Source {
     return this.settled();
   }
 
-  /** A pack that has an entry of its own, among `named`, takes its settings from that and not from a glob. */
-  async #addEntry({ from, ...options }: PackEntry, named: readonly string[]): Promise<void> {
-    const { setup, log } = this.#context;
-    if (typeof from !== "string")
-      return this.#add(new ObjectCode(from, options.name ?? from.name ?? "", setup), options);
-    if (!isGlob(from)) return this.#addFiles(locate(from, setup.root), options);
-
-    const locations = await locateAll(from, setup.root);
-    if (locations.length === 0) log.warn(`packs: "${from}" matches no pack in ${setup.root}.`);
-    const known = new Set([...named, ...this.#members.map(({ code }) => code.location.path)]);
-    for (const location of locations) if (!known.has(location.path)) this.#addFiles(location, options);
+  #addObject(object: PackObject, options: PackOptions): void {
+    const id = this.#objectIds.get(object) ?? randomUUID();
+    this.#objectIds.set(object, id);
+    const code = new ObjectCode(object, options.name ?? object.name ?? "", this.#context.host.setup);
+    this.#members.add(digest([id, options]), () => new ModulePack(code, options, this.#context));
   }
 
   #addFiles(location: Location, options: PackOptions): void {
-    this.#add(new FileCode(location, options.isolation, this.#context), options);
-  }
-
-  #add(code: PackCode, options: PackOptions): void {
-    const member = new ModulePack(code, options, this.#context);
-    this.#members.push(member);
-    if (!isPending(member.pack)) return;
-    const indexing = member.index().finally(() => this.#indexing.delete(indexing));
-    this.#indexing.add(indexing);
+    const create = (): ModulePack =>
+      new ModulePack(new FileCode(location, options.isolation, this.#context.host), options, this.#context);
+    this.#members.add(digest([location.kind, location.path, options]), create);
   }
 
   /** Adds, for their dependents alone, the first-party and npm packs that the config does not name. */
   #addRequired(): void {
-    for (const { pack, code } of this.#members) {
-      const { location } = code;
-      for (const wanted of Object.keys(pack.manifest.requires ?? {})) {
-        const present = findRequired(
-          this.#members.map((member) => member.pack),
-          wanted,
-        );
-        // What an npm pack installed beside itself goes before a local pack that happens to share the name.
-        if (isPath(wanted) || present?.origin === wanted || (present && location.kind !== "npm")) continue;
-        const found = locate(wanted, location.path);
-        const isKnown = this.#members.some((member) => member.code.location.origin === found.origin);
-        if (!isKnown && existsSync(join(found.path, "mcp-pack.json")))
-          this.#addFiles(found, { hidden: true });
+    const { mode } = this.#context.host;
+    for (let at = 0, member; (member = this.#members.all()[at]); at++) {
+      for (const wanted of Object.keys(member.pack.manifest.requires ?? {})) {
+        const found = this.#locateRequired(wanted, member.code.location);
+        const isKnown = ({ code: { location } }: ModulePack): boolean =>
+          found?.origin ? location.origin === found.origin : location.path === found?.path;
+        if (found && !this.#members.all().some(isKnown)) this.#addFiles(found, { hidden: mode !== "dev" });
       }
     }
   }
 
-  #hostPaths(): string[] {
-    const { settings, root, file, env } = this.#context.setup;
-    const globbed = settings.packs.flatMap(({ from }) =>
-      typeof from === "string" && isGlob(from) ? globBase(from, root) : [],
-    );
-    const packs = this.#members.flatMap((member) => {
-      const { kind, path } = member.code.location;
-      return kind === "object" ? member.files() : [path, ...member.files()];
-    });
-    const own = [join(PACKAGE_ROOT, "dist"), ...Object.values<string>({ ...userFolders(env) })];
-    return [
-      ...new Set([
-        ...(file ? [file, join(dirname(file), ".env")] : []),
-        ...this.#context.setup.imports,
-        ...globbed,
-        ...packs,
-        ...own,
-      ]),
-    ];
+  #locateRequired(wanted: string, dependent: Location): Location | undefined {
+    const packs = this.#members.all().map(({ pack }) => pack);
+    const present = findRequired(packs, wanted);
+    // What an npm pack installed beside itself goes before a local pack that happens to share the name.
+    if (isPath(wanted) || present?.origin === wanted || (present && dependent.kind !== "npm"))
+      return undefined;
+    const found = locate(wanted, dependent.path);
+    if (existsSync(join(found.path, "mcp-pack.json"))) return found;
+    if (this.#context.host.mode !== "dev") return undefined;
+    // With no config to name it, a local pack is looked for beside its dependent.
+    return ["", ".ts", ".js", ".mjs"]
+      .map((ending) => locate(`./${wanted}${ending}`, dirname(dependent.path)))
+      .find(({ missing }) => !missing);
   }
+
+  #hostPaths(): string[] {
+    const { file, imports, env } = this.#context.host.setup;
+    const config = file ? [file, join(dirname(file), ".env")] : [];
+    const own = [join(PACKAGE_ROOT, "dist"), ...Object.values<string>({ ...userFolders(env) })];
+    return [...new Set([...config, ...imports, ...this.paths(), ...own])];
+  }
+}
+
+function globOf({ from }: PackEntry): string | undefined {
+  return typeof from === "string" && isGlob(from) ? from : undefined;
+}
+
+async function locationsOf({ from }: PackEntry, root: string): Promise<Location[]> {
+  if (typeof from !== "string") return [];
+  return isGlob(from) ? locateAll(from, root) : [locate(from, root)];
 }

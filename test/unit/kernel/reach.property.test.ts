@@ -137,7 +137,9 @@ function converse(config, { names, lazy, add, remove }, ran) {
     MCP_CUSTOM_TOOLS: String(add),
     MCP_EXCLUDE_TOOLS: String(remove),
   };
-  const session = new Session(kernelOf(packs, config), { choice: profileChoice(undefined, env, "auto") });
+  const session = new Session(kernelOf(packs, config), {
+    choose: () => profileChoice(undefined, env, "auto"),
+  });
   return new Conversation(session, { searcher: createSearcher(), settled: async () => {} });
 }
 

@@ -1,0 +1,50 @@
+import { randomUUID } from "node:crypto";
+import { statSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { environmentOf } from "../config/environment.ts";
+import type { Setup } from "../config/load.ts";
+import { parseConfig } from "../config/schema.ts";
+import { fault, messageOf } from "../kernel/errors.ts";
+import { serveStdio } from "../protocol/stdio.ts";
+import { parseJsonc } from "../system/jsonc.ts";
+import { explainTerminal } from "./client-entry.ts";
+import { startGuarded } from "./runtime.ts";
+
+interface Flags {
+  packConfig?: string;
+  verbose?: boolean;
+}
+
+export async function run(given: string | undefined, flags: Flags): Promise<void> {
+  const from = resolve(given ?? ".");
+  const stats = statSync(from, { throwIfNoEntry: false });
+  if (!stats) throw fault("USAGE", `${from} does not exist. "packmux new" makes a pack.`);
+  const root = stats.isDirectory() ? from : dirname(from);
+  const settings = parseConfig({ packs: [{ from, config: packConfig(flags) }] }, "--pack-config");
+  const read = async (): Promise<Setup> => ({ settings, root, imports: [], env: await environmentOf(root) });
+
+  const runtime = await startGuarded(read, { ...flags, profile: "full", mode: "dev" });
+  try {
+    const { kernel, log } = runtime;
+    const conversation = runtime.converse({ id: randomUUID() });
+    // Kept open, so that there is an old version to go on serving after a broken save.
+    const keepOpen = (): void => {
+      const usable = kernel.catalog.packs.filter((pack) => !kernel.catalog.resolve(pack).problem);
+      void conversation.session.load(usable.map(({ name }) => name));
+    };
+    keepOpen();
+    kernel.events.on("catalog", keepOpen);
+    explainTerminal(log, ["dev", from, ...(flags.packConfig ? ["--pack-config", flags.packConfig] : [])]);
+    await serveStdio(conversation, { protocol: "all", log });
+  } finally {
+    await runtime.close();
+  }
+}
+
+function packConfig({ packConfig: text }: Flags): unknown {
+  try {
+    return text && parseJsonc(text);
+  } catch (error) {
+    throw fault("USAGE", `--pack-config is not JSON: ${messageOf(error)}`);
+  }
+}

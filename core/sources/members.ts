@@ -1,0 +1,41 @@
+import type { Pack } from "../kernel/pack.ts";
+
+/** One configured pack through its life. */
+export interface Member {
+  readonly pack: Pack;
+  /** Whether its manifest is missing, or older than what it was read from. */
+  isStale: () => boolean;
+  /** Never rejects: a failure becomes the pack's problem. */
+  index: () => Promise<void>;
+}
+
+/** A source's packs in the config's order. One whose settings have not changed outlives a reload. */
+export class Members<Kind extends Member> {
+  #current = new Map<string, Kind>();
+  readonly #indexing = new Set<Promise<void>>();
+  #former = new Map<string, Kind>();
+
+  all(): Kind[] {
+    return [...this.#current.values()];
+  }
+
+  /** Begins the list anew. */
+  reset(): void {
+    [this.#former, this.#current] = [this.#current, new Map<string, Kind>()];
+  }
+
+  /** `identity` holds all that the member is made from. */
+  add(identity: string, create: () => Kind): void {
+    // Two equal entries are two members, for the catalog to refuse.
+    if (this.#current.has(identity)) return this.add(`${identity}+`, create);
+    const member = this.#former.get(identity) ?? create();
+    this.#current.set(identity, member);
+    if (!member.isStale()) return;
+    const indexing = member.index().finally(() => this.#indexing.delete(indexing));
+    this.#indexing.add(indexing);
+  }
+
+  async settled(): Promise<void> {
+    while (this.#indexing.size > 0) await Promise.all(this.#indexing);
+  }
+}
