@@ -13,13 +13,18 @@ import { warningsOf } from "./protocol/report.ts";
 import { stderrLog } from "./system/log.ts";
 import type { Host, HostOptions, HostSession, SessionChoice } from "./library/types.ts";
 
-/** The library's small face on the runtime. */
-export async function startHost(config: Config, options: HostOptions): Promise<Host> {
-  const { log = stderrLog(), serverInfo: info } = options;
+export async function startRuntime(config: Config, options: HostOptions): Promise<Runtime> {
+  const { log = stderrLog() } = options;
   const root = resolve(options.root ?? ".");
   const settings = parseConfig(config, "createHost");
   const env = await environmentOf(root, options.env);
-  const runtime = await Runtime.start(async () => ({ settings, root, env, imports: [] }), { log });
+  return Runtime.start(async () => ({ settings, root, env, imports: [] }), { log });
+}
+
+/** The library's small face on the runtime. */
+export function hostOn(runtime: Runtime, info?: HostOptions["serverInfo"]): Host {
+  const { log } = runtime;
+  const { protocol } = runtime.setup.settings;
   const connections = new Set<Connection>();
   const warned = new Set<string>();
   let isClosed = false;
@@ -48,7 +53,6 @@ export async function startHost(config: Config, options: HostOptions): Promise<H
     session: (choice) => sessionOn(withWarningsLogged(converse(choice))),
     async connect(transport, choice) {
       const { connect } = await import("./protocol/connection.ts");
-      const { protocol } = settings;
       const conversation = withWarningsLogged(converse(choice));
       const connection = await connect(conversation, transport as Transport, { protocol, info, log });
       connections.add(connection);
@@ -58,7 +62,7 @@ export async function startHost(config: Config, options: HostOptions): Promise<H
     async serveStdio(choice) {
       const { serveStdio } = await import("./protocol/stdio.ts");
       const closing = new Promise<void>((end) => (endStdio = end));
-      await serveStdio(converse(choice), { protocol: settings.protocol, info, log }, closing).finally(close);
+      await serveStdio(converse(choice), { protocol, info, log }, closing).finally(close);
     },
   };
 }

@@ -15,6 +15,6 @@ export function defineConfig(config: Config): Config {
 /** Reads the packs' manifests, and gives a host that is ready to serve. */
 export async function createHost(config: Config, options: HostOptions = {}): Promise<Host> {
   // Every config imports this module, and few need the host.
-  const { startHost } = await import("./embed.ts");
-  return startHost(config, options);
+  const { hostOn, startRuntime } = await import("./embed.ts");
+  return hostOn(await startRuntime(config, options), options.serverInfo);
 }

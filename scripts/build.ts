@@ -10,6 +10,7 @@ const ENTRIES = {
   cli: "core/cli/main.ts",
   index: "core/index.ts",
   pack: "core/pack/index.ts",
+  testing: "core/testing.ts",
   child: "core/runners/child.ts",
 };
 

@@ -1,6 +1,8 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import { auditDefinitions } from "../audit/definitions.ts";
+import { auditPackage } from "../audit/package.ts";
 import { fault } from "../kernel/errors.ts";
 import { sumTokens } from "../kernel/tokens.ts";
 import { buildPackFile } from "../sources/modules/build.ts";
@@ -22,10 +24,11 @@ export async function run(
   const dir = resolve(given ?? ".");
   const file = join(dir, MANIFEST_FILE);
   const { env } = process;
+  const log = stderrLog();
   const packFile = await buildPackFile(dir, {
     env,
     cacheDir: userFolders(env).cache,
-    log: stderrLog(),
+    log,
     timeout: IMPORT_TIMEOUT,
   });
 
@@ -33,8 +36,12 @@ export async function run(
   else if (!isCurrent(dir, packFile))
     throw fault("USAGE", `${file} is ${existsSync(file) ? "stale" : "missing"}. Run "packmux build".`);
 
-  const { name, version, tools } = manifestFrom({ description: "", ...packFile });
-  if (flags.json) return printJson({ file, name, version, tools: tools.length, tokens: sumTokens(tools) });
+  const manifest = manifestFrom({ description: "", ...packFile });
+  const { name, version, tools } = manifest;
+  const warnings = [...auditDefinitions(manifest), ...(await auditPackage(dir, packFile))];
+  if (flags.json)
+    return printJson({ file, name, version, tools: tools.length, tokens: sumTokens(tools), warnings });
+  for (const { problem, advice } of warnings) log.warn(`${problem} ${advice}`);
   const size = `${count(tools.length, "tool")}, ~${count(sumTokens(tools), "token")} (estimated)`;
   print(`${flags.check ? "Up to date:" : "Wrote"} ${file}: ${name} ${version}, ${size}.`);
 }

@@ -7,7 +7,7 @@ interface ClientEntry {
 }
 
 /** Starts this installed copy from any folder, with the Node that runs it now. */
-function clientEntry(...args: string[]): ClientEntry {
+export function clientEntry(...args: string[]): ClientEntry {
   return { command: process.execPath, args: [distPath("cli.js"), ...args] };
 }
 
@@ -19,7 +19,7 @@ export function explainTerminal(log: Log, args: readonly string[]): void {
   );
 }
 
-function howToConnect(entry: ClientEntry, name = "packmux"): string {
+export function howToConnect(entry: ClientEntry, name = "packmux"): string {
   const line = [entry.command, ...entry.args].map(quote).join(" ");
   return [
     `  Claude Code:  claude mcp add ${name} -- ${line}`,
@@ -29,7 +29,7 @@ function howToConnect(entry: ClientEntry, name = "packmux"): string {
   ].join("\n");
 }
 
-function quote(word: string): string {
+export function quote(word: string): string {
   if (/^[\w./:=,@+-]+$/.test(word)) return word;
   return process.platform === "win32" ? `"${word}"` : `'${word.replaceAll("'", `'\\''`)}'`;
 }

@@ -75,6 +75,8 @@ withProfile(
   ),
 ).option("--json", "print the whole result as JSON");
 
+command("new <dir>", "make a pack, with a tool and a test, in a new folder", () => import("./new.ts"));
+
 command("build [dir]", "write a pack's manifest, mcp-pack.json", () => import("./build.ts"))
   .option("--check", "write nothing, and fail if the manifest is missing or stale")
   .option(...JSON_FLAG);

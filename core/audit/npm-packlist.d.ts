@@ -1,0 +1,11 @@
+declare module "npm-packlist" {
+  /** The part of npm's own tree node that the library reads. */
+  interface Tree {
+    path: string;
+    package: object;
+    isProjectRoot: boolean;
+    edgesOut: Map<string, unknown>;
+  }
+
+  export default function packlist(tree: Tree): Promise<string[]>;
+}

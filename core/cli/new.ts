@@ -1,0 +1,88 @@
+import { mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
+import { basename, join, relative, resolve } from "node:path";
+import own from "../../package.json" with { type: "json" };
+import { fault } from "../kernel/errors.ts";
+import { RESERVED_NAMES } from "../kernel/names.ts";
+import { packNameFrom } from "../sources/modules/locate.ts";
+import { MANIFEST_FILE } from "../sources/modules/pack-folder.ts";
+import { PACKAGE_ROOT } from "../system/paths.ts";
+import { readText } from "../system/text.ts";
+import { clientEntry, howToConnect, quote } from "./client-entry.ts";
+import { print } from "./output.ts";
+
+const TEMPLATE = join(PACKAGE_ROOT, "template");
+
+const TSCONFIG = {
+  compilerOptions: {
+    target: "es2023",
+    module: "nodenext",
+    types: ["node"],
+    strict: true,
+    allowImportingTsExtensions: true,
+    skipLibCheck: true,
+    noEmit: true,
+  },
+};
+
+export async function run(given: string): Promise<void> {
+  const dir = resolve(given);
+  const stats = statSync(dir, { throwIfNoEntry: false });
+  if (stats && !(stats.isDirectory() && readdirSync(dir).length === 0))
+    throw fault(
+      "USAGE",
+      `${dir} is not ${stats.isDirectory() ? "empty" : "a folder"}. Name a new or an empty folder.`,
+    );
+  const name = nameFor(dir);
+
+  mkdirSync(dir, { recursive: true });
+  for (const [file, text] of Object.entries(filesFor(name)))
+    writeFileSync(join(dir, file), text, { flag: "wx" });
+
+  print(`Made the pack "${name}" in ${dir}. Its code is index.ts. Next:\n`);
+  print(`  cd ${quote(relative(".", dir) || ".")}\n  npm install\n  npm test\n`);
+  print(`To try it in a client, reloaded on every save:\n${howToConnect(clientEntry("dev", dir), name)}`);
+}
+
+/** A name that suits both npm and a pack. */
+function nameFor(dir: string): string {
+  const unaccented = basename(dir).normalize("NFKD").replaceAll(/\p{M}/gu, "");
+  const name = packNameFrom(unaccented).replaceAll(/^[-_]+|-+$/g, "");
+  if (!name)
+    throw fault("USAGE", "A pack is named after its folder. Choose one with a-z or digits in its name.");
+  if (RESERVED_NAMES.includes(name))
+    throw fault("USAGE", `A pack is named after its folder, and "${name}" is reserved. Choose another.`);
+  return name;
+}
+
+function filesFor(name: string): Record<string, string> {
+  const json = (value: object): string => `${JSON.stringify(value, null, 2)}\n`;
+  const filled = (file: string): string => readText(join(TEMPLATE, file)).replaceAll("{{name}}", name);
+  return {
+    ...Object.fromEntries(readdirSync(TEMPLATE).map((file) => [file, filled(file)])),
+    "package.json": json(packageFor(name)),
+    "tsconfig.json": json(TSCONFIG),
+    // Not in the template, since npm never publishes a file of this name.
+    ".gitignore": ["node_modules", MANIFEST_FILE, "*.tgz", ".env", ""].join("\n"),
+  };
+}
+
+function packageFor(name: string): object {
+  const { "@types/node": nodeTypes, typescript, vitest } = own.devDependencies;
+  return {
+    name,
+    version: "0.1.0",
+    description: "Measure text",
+    keywords: ["packmux-pack"],
+    type: "module",
+    exports: "./index.ts",
+    files: ["**/*.ts", "!**/*.test.ts", MANIFEST_FILE],
+    scripts: { test: "vitest run", check: "tsc", build: "packmux build", prepack: "packmux build" },
+    dependencies: { zod: own.dependencies.zod },
+    devDependencies: {
+      "@types/node": nodeTypes,
+      packmux: `file:${PACKAGE_ROOT.replaceAll("\\", "/")}`,
+      typescript,
+      vitest,
+    },
+  };
+}

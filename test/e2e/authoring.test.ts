@@ -1,0 +1,130 @@
+import { cpSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { authorProject, node } from "../support/author.ts";
+import { connect, packmux } from "../support/client.ts";
+import { expectBlocksToBeFiles } from "../support/guide.ts";
+import { project, ROOT, write } from "../support/project.ts";
+
+const packOf = (spec) => `import { definePack } from "packmux/pack";\nexport default definePack(${spec});`;
+
+describe("new", () => {
+  test("makes a pack that the printed entry serves, and that builds with no warning", async () => {
+    const dir = project();
+    const { code, stdout } = await packmux(dir, ["new", "deep/My Café!"]);
+    expect(code).toBe(0);
+    const pack = join(dir, "deep/My Café!");
+    expect(readFileSync(join(pack, "README.md"), "utf8")).toMatch(/^# my-cafe\n/);
+
+    const [cli, ...args] = JSON.parse(stdout.match(/\{"mcpServers".*/)[0]).mcpServers["my-cafe"].args;
+    const server = await connect(project(), { cli, args });
+    expect(await server.json("count_words", { text: "a b" })).toEqual({ words: 2, minutes: 1 });
+    expect(await packmux(pack, ["build"])).toMatchObject({ code: 0, stderr: "" });
+  });
+
+  test.for([
+    ["used", /is not empty/],
+    ["used/index.ts", /is not a folder/],
+    ["full", /"full" is reserved/],
+    ["日本語", /a-z or digits/],
+  ])("refuses %s, and writes nothing", async ([target, reason]) => {
+    const dir = project({ "used/index.ts": "mine" });
+    expect(await packmux(dir, ["new", target])).toEqual({
+      code: 1,
+      stdout: "",
+      stderr: expect.stringMatching(reason),
+    });
+    expect(readdirSync(dir, { recursive: true })).toEqual(["used", join("used", "index.ts")]);
+    expect(readFileSync(join(dir, "used/index.ts"), "utf8")).toBe("mine");
+  });
+});
+
+describe("build", () => {
+  const problems = async (dir) =>
+    JSON.parse((await packmux(dir, ["build", "--json"])).stdout).warnings.map(({ problem }) => problem);
+
+  test("warns of weak definitions, says what to do, and still succeeds", async () => {
+    const dir = project({
+      "index.ts": packOf(`{ name: "weak", tools: {
+        good: { description: "Fine.", annotations: { destructiveHint: false }, run() {} },
+        blank: { description: " ", annotations: { readOnlyHint: false }, run() {} },
+        vague: { description: "Fine.", annotations: { title: "Vague" }, run() {} },
+        huge: { description: "word ".repeat(1000), annotations: { readOnlyHint: true }, run() {} },
+      } }`),
+    });
+    const { code, stderr } = await packmux(dir, ["build"]);
+    expect(code).toBe(0);
+    expect(stderr.trim().split("\n")).toEqual(
+      [
+        /pack "weak" has no description\. Give/,
+        /"blank" has no description\. Say/,
+        /"vague" .* Set "readOnlyHint"/,
+        /"huge" costs ~1,\d+ tokens.* Shorten its "description"/,
+      ].map((line) => expect.stringMatching(line)),
+    );
+  });
+
+  test("warns of what npm would not publish or install", async () => {
+    const base = { name: "app", description: "An app", dependencies: { declared: "^1" } };
+    const requires = { "packmux:git": "^1", declared: "^1", plain: "^1", "@scope/pack": "^2" };
+    const dir = project({
+      "package.json": { ...base, files: ["index.ts"], devDependencies: { plain: "^1" } },
+      "index.ts": `import "./lib/part.ts";\n${packOf(JSON.stringify({ requires, tools: {} }))}`,
+      "lib/part.ts": "export {};",
+      ".gitignore": "mcp-pack.json",
+    });
+    const naming = (...names) => names.map((name) => expect.stringContaining(name));
+    expect(await problems(dir)).toEqual(naming('"plain"', "@scope/pack", "mcp-pack.json", "lib/part.ts"));
+    write(dir, { "package.json": base });
+    expect(await problems(dir)).toEqual(naming('"plain"', "@scope/pack", "mcp-pack.json"));
+    write(dir, { "package.json": { ...base, private: true, files: ["*.json", "*.ts", "lib"] } });
+    expect(await problems(dir)).toEqual(naming("@scope/pack"));
+  });
+});
+
+test("testPack takes a path, configures a dependency and ignores the developer's variables", async () => {
+  const { testPack } = await import(pathToFileURL(join(ROOT, "dist/testing.js")).href);
+  vi.stubEnv("MCP_EXCLUDE_TOOLS", "*");
+  vi.stubEnv("TOKEN", "real");
+  onTestFinished(() => vi.unstubAllEnvs());
+  const root = project({
+    "a.txt": "from the file",
+    "reader.ts": packOf(`{ requires: { "packmux:files": "^1" }, env: ["TOKEN"], tools: {
+      read: { description: "Read.", run: (args, { call }) => call("files/read_file", args) },
+      token: { description: "Tell.", run: (_, { env }) => env.TOKEN ?? "unset" },
+    } }`),
+  });
+  const pack = await testPack("./reader.ts", {
+    root,
+    packs: [{ from: "packmux:files", config: { roots: ["."] } }],
+  });
+  onTestFinished(pack.close);
+  expect(pack.list().map(({ name }) => name)).toEqual(expect.arrayContaining(["read", "token"]));
+  expect(await pack.call("token")).toBe("unset");
+  expect(JSON.stringify(await pack.call("read", { path: join(root, "a.txt") }))).toContain("from the file");
+  expect(await pack.result("read", { path: join(root, "none.txt") })).toMatchObject({ isError: true });
+  await expect(pack.call("raed")).rejects.toMatchObject({ code: "TOOL_UNKNOWN" });
+  await expect(testPack("./nowhere", { root })).rejects.toThrow(/does not exist/);
+  write(root, { "needy.ts": packOf(`{ requires: { absent: "^1" }, tools: {} }`) });
+  await expect(testPack("./needy.ts", { root })).rejects.toThrow(/requires "absent"/);
+});
+
+describe("the guide", () => {
+  test("shows its examples as they are", () => expectBlocksToBeFiles("docs/packs.md"));
+
+  test("has examples that compile and pass under the scaffold's settings", async () => {
+    const dir = authorProject();
+    symlinkSync(join(ROOT, "node_modules/vitest"), join(dir, "node_modules/vitest"), "junction");
+    await packmux(dir, ["new", "mine"]);
+    const mine = join(dir, "mine");
+    cpSync(join(ROOT, "examples/packs"), mine, { recursive: true });
+
+    expect(node(mine, join(ROOT, "node_modules/typescript/bin/tsc"))).toMatchObject({
+      status: 0,
+      stdout: "",
+    });
+    const { stdout } = node(mine, join(ROOT, "node_modules/vitest/vitest.mjs"), "run", "--reporter=json");
+    expect(JSON.parse(stdout)).toMatchObject({ success: true, numPassedTests: 3 });
+  });
+});

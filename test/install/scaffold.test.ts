@@ -1,0 +1,41 @@
+import { execFileSync } from "node:child_process";
+import { cpSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { connect } from "../support/client.ts";
+import { project, ROOT } from "../support/project.ts";
+
+const run = (cwd, command, ...args) => execFileSync(command, args, { cwd, encoding: "utf8", stdio: "pipe" });
+const install = (cwd, ...specs) => run(cwd, "npm", "install", "--no-audit", "--no-fund", ...specs);
+
+/** The executable of a copy that has only the published files, and so cannot build itself. */
+function installedCli() {
+  const copy = project();
+  const { files } = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
+  for (const name of ["package.json", ...files])
+    cpSync(join(ROOT, name), join(copy, name), { recursive: true });
+  const host = project({ "package.json": { private: true } });
+  install(host, "--install-links", copy);
+  return join(host, "node_modules/packmux/dist/cli.js");
+}
+
+test("a new pack installs, passes, packs and runs elsewhere", { timeout: 600_000 }, async () => {
+  const cli = installedCli();
+  const pack = project();
+  const app = project({ "package.json": { private: true }, "mcp.config.json": { packs: ["wordy"] } });
+  run(pack, process.execPath, cli, "new", "wordy");
+  const dir = join(pack, "wordy");
+  install(dir);
+  expect(run(dir, "npm", "test", "--", "--reporter=json")).toContain('"numPassedTests":1');
+  expect(run(dir, "npm", "run", "--silent", "check")).toBe("");
+  run(dir, "npm", "pack", "--pack-destination", app);
+  rmSync(pack, { recursive: true });
+
+  install(app, "./wordy-0.1.0.tgz");
+  expect(readdirSync(join(app, "node_modules"))).not.toContain("packmux");
+  expect(new Set(readdirSync(join(app, "node_modules/wordy")))).toEqual(
+    new Set(["README.md", "index.ts", "mcp-pack.json", "package.json"]),
+  );
+  const server = await connect(app, { cli });
+  expect(await server.json("count_words", { text: "a b c" })).toEqual({ words: 3, minutes: 1 });
+});
