@@ -9,10 +9,13 @@ import type { Searcher } from "./kernel/searcher.ts";
 import { Session, type SessionOptions } from "./kernel/session.ts";
 import { waitAtMost } from "./kernel/time-limit.ts";
 import { Conversation } from "./protocol/conversation.ts";
+import type { Services } from "./protocol/meta-tools/meta-tool.ts";
 import type { Reloader } from "./reload/reloader.ts";
 import type { Takeover } from "./reload/takeover.ts";
 import type { ConfiguredSource, SourceContext } from "./sources/context.ts";
 import { ModuleSource } from "./sources/modules/source.ts";
+import { onDemand } from "./sources/on-demand.ts";
+import { lazy } from "./system/lazy.ts";
 import type { Log } from "./system/log.ts";
 import { userFolders } from "./system/paths.ts";
 
@@ -37,7 +40,12 @@ export class Runtime {
   readonly #context: SourceContext;
   readonly #modules: ModuleSource;
   readonly #sources: ConfiguredSource[];
-  readonly #searcher = lazySearcher();
+  readonly #services: Services = {
+    searcher: lazySearcher(),
+    settings: () => this.setup.settings,
+    results: lazy(async () => (await import("./results/store.ts")).memoryStore()),
+    settled: () => this.settled(),
+  };
   #takeover: Takeover | undefined;
   #reloader: Reloader | undefined;
   #checked: Setup | undefined;
@@ -56,7 +64,11 @@ export class Runtime {
       onChange: () => this.#onChange(),
     };
     this.#modules = new ModuleSource(this.#context);
-    this.#sources = [this.#modules];
+    const servers = onDemand(
+      () => Object.keys(this.setup.settings.mcpServers).length > 0,
+      async () => new (await import("./sources/servers/source.ts")).ServerSource(this.#context),
+    );
+    this.#sources = [this.#modules, servers];
   }
 
   static async start(read: ReadSetup, options: RuntimeOptions): Promise<Runtime> {
@@ -83,7 +95,7 @@ export class Runtime {
       fixed: this.setup.settings.listing === "fixed",
       ...options,
     });
-    return new Conversation(session, { searcher: this.#searcher, settled: () => this.settled() });
+    return new Conversation(session, this.#services);
   }
 
   /** Resolves when no pack is waiting to be indexed. */
@@ -156,11 +168,6 @@ export class Runtime {
 }
 
 function lazySearcher(): Searcher {
-  let searcher: Promise<Searcher> | undefined;
-  return {
-    async search(request) {
-      searcher ??= import("./search/searcher.ts").then(({ createSearcher }) => createSearcher());
-      return (await searcher).search(request);
-    },
-  };
+  const searcher = lazy(async () => (await import("./search/searcher.ts")).createSearcher());
+  return { search: async (request) => (await searcher()).search(request) };
 }

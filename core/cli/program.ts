@@ -77,6 +77,14 @@ withProfile(
 
 command("new <dir>", "make a pack, with a tool and a test, in a new folder", () => import("./new.ts"));
 
+withConfig(
+  command(
+    "index",
+    "start each server once, and cache every pack's tools",
+    () => import("./index-command.ts"),
+  ),
+).option(...JSON_FLAG);
+
 command("build [dir]", "write a pack's manifest, mcp-pack.json", () => import("./build.ts"))
   .option("--check", "write nothing, and fail if the manifest is missing or stale")
   .option(...JSON_FLAG);

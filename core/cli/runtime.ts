@@ -38,13 +38,16 @@ export async function startGuarded(
   return runtime;
 }
 
-/** Runs a command against a fully indexed host, and closes that. */
-export async function withRuntime<T>(flags: CommonFlags, work: (runtime: Runtime) => Promise<T>): Promise<T> {
+/** Runs a command against a host, and closes that. The host is fully indexed first, unless `atOnce`. */
+export async function withRuntime<T>(
+  flags: CommonFlags & { atOnce?: boolean },
+  work: (runtime: Runtime) => Promise<T>,
+): Promise<T> {
   const file = findConfig(flags.config);
   if (!file) throw fault("USAGE", NO_CONFIG);
   const runtime = await startGuarded(() => loadConfig(file), flags);
   try {
-    await runtime.settled();
+    if (!flags.atOnce) await runtime.settled();
     return await work(runtime);
   } finally {
     await runtime.close();

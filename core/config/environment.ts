@@ -15,7 +15,7 @@ export async function environmentOf(root: string, real: Env = process.env): Prom
 }
 
 /** The variables of a dotenv file, or none if there is no such file. (A Python virtualenv is often a `.env` folder.) */
-async function readEnvFile(file: string): Promise<Env> {
+export async function readEnvFile(file: string): Promise<Env> {
   if (!statSync(file, { throwIfNoEntry: false })?.isFile()) return {};
   const { parse } = await import("dotenv");
   return parse(readText(file));

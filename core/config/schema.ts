@@ -5,14 +5,13 @@ import { BUILT_IN_PROFILES, RESERVED_NAMES } from "../kernel/names.ts";
 import type { MountedServer } from "../library/from-mcp-server.ts";
 import type { PackDefinition } from "../pack/types.ts";
 import { describeIssues } from "../system/issues.ts";
-import { amount, choice, duration, section, word, words } from "./values.ts";
+import type { ServerConfig } from "./server-entry.ts";
+import { amount, choice, duration, prefix, section, withoutForeign, word, words } from "./values.ts";
 
 const packName = word
   .toLowerCase()
   .regex(/^[a-z0-9_-]+$/, "use letters, digits, - and _")
   .refine((name) => !RESERVED_NAMES.includes(name), "this name is reserved");
-
-const prefix = z.union([z.literal(false), word], "expected text, or false for none");
 
 export type PackObject = PackDefinition | MountedServer;
 
@@ -72,7 +71,7 @@ const profiles = z.record(z.string(), profile).transform((record, context) => {
   return byName;
 });
 
-const config = section({
+const keys = {
   $schema: z.string().optional(),
   /** The version of this format. */
   version: z.literal(1, "this packmux reads version 1; upgrade it").optional(),
@@ -80,6 +79,8 @@ const config = section({
   /** Listed from the start under `dynamic`. */
   core: words.default([]),
   packs: z.array(packEntry).default([]),
+  /** Each entry is checked by itself, so that a wrong one spoils no other. */
+  mcpServers: z.record(z.string(), z.custom<ServerConfig>()).default({}),
   profiles: profiles.prefault({}),
   /** Out of reach in every session. */
   exclude: words.default([]),
@@ -93,11 +94,14 @@ const config = section({
   protocol: choice(["all", "legacy"]).default("all"),
   contextWindow: amount.default(200_000),
   maxListedTools: amount.default(100),
+  /** Text past this becomes a preview, in a session with meta-tools. */
+  maxResultTokens: amount.default(20_000),
   /** How long a call may go without an answer or progress. */
   timeout: duration.prefault("5m"),
   /** How long a pack that was called, but not loaded, stays open. */
   idleTimeout: duration.prefault("30m"),
-});
+};
+const config = section(keys);
 
 /** A config as users write it. */
 export type Config = z.input<typeof config>;
@@ -107,7 +111,10 @@ export type PackEntry = Settings["packs"][number];
 
 /** `source` names the config in errors. */
 export function parseConfig(raw: unknown, source: string): Settings {
-  const parsed = config.safeParse(raw ?? {});
+  // A file with servers in it may be a client's own, with all of that client's settings.
+  const parsed = config.safeParse(
+    isObject(raw) && "mcpServers" in raw ? withoutForeign(raw, keys) : (raw ?? {}),
+  );
   if (!parsed.success) throw fault("CONFIG_INVALID", source, describeIssues(parsed.error.issues));
   return parsed.data;
 }

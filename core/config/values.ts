@@ -1,6 +1,9 @@
+import { distance } from "fastest-levenshtein";
 import ms, { type StringValue } from "ms";
 import * as z from "zod";
 import { LONGEST_TIMER } from "../kernel/time-limit.ts";
+import { isObject } from "../kernel/fit.ts";
+import { bare } from "../kernel/nearest.ts";
 import { unknownKey } from "../system/issues.ts";
 
 const DURATION_HELP = 'expected milliseconds, or text such as "30s" or "5m"';
@@ -27,6 +30,15 @@ export const amount = z.preprocess(
   z.int("expected a whole number, in digits alone").positive("expected a number above zero"),
 );
 
+/** true or false, with or without quotes. */
+export const flag = z.preprocess(
+  (value: boolean | string) =>
+    typeof value === "string" && /^\s*(true|false)\s*$/i.test(value) ? /true/i.test(value) : value,
+  z.boolean("expected true or false"),
+);
+
+export const prefix = z.union([z.literal(false), word], "expected text, or false for none");
+
 /** One of some lower-case words, typed in any case. */
 export function choice<const Options extends readonly [string, ...string[]]>(
   options: Options,
@@ -49,6 +61,21 @@ export function section<Shape extends z.ZodRawShape>(
     z.output<z.ZodObject<Shape>>,
     z.input<z.ZodObject<Shape>>
   >;
+}
+
+/** A section that clients write too, with keys of their own. */
+export function openSection<Shape extends z.ZodRawShape>(
+  shape: Shape,
+): z.ZodType<z.output<z.ZodObject<Shape>>, z.input<z.ZodObject<Shape>>> {
+  const own = (value: unknown): unknown => (isObject(value) ? withoutForeign(value, shape) : value);
+  return z.preprocess(own, section(shape)) as ReturnType<typeof section<Shape>>;
+}
+
+/** A key that is one slip away from ours stays, to be refused: ignoring `exlude` would lift a limit. */
+export function withoutForeign(value: object, shape: z.ZodRawShape): object {
+  const isNearlyOurs = (key: string): boolean =>
+    Object.keys(shape).some((ours) => distance(bare(key), bare(ours)) <= (ours.length > 4 ? 1 : 0));
+  return Object.fromEntries(Object.entries(value).filter(([key]) => isNearlyOurs(key)));
 }
 
 function withoutNulls(value: unknown): unknown {

@@ -38,6 +38,10 @@ export const ERRORS = {
     `"${tool}" gave no answer or progress for ${ms} ms and was stopped. It may have done part of its work.`,
   CALL_CANCELLED: () => "The call was cancelled.",
   SERVER_REFUSED: (server: string, reason: string) => `Server "${server}" answered with an error: ${reason}`,
+  SERVER_LOST: (server: string, reason: string) =>
+    `The call to "${server}" got no answer, and was not sent again since it may have run: ${reason}`,
+  RESULT_UNKNOWN: (handle: string) =>
+    `There is no stored result "${handle}". It may have expired; call the tool again.`,
   RESULT_INVALID: (tool: string, problem: string) => `"${tool}" returned an invalid result: ${problem}`,
   RESULT_TOO_LARGE: (tool: string, bytes: number, limit: number) =>
     `The result of "${tool}" has ${bytes} bytes, and a client accepts ${limit}. Ask for less.`,

@@ -59,7 +59,7 @@ function shapesOf(schema: unknown, root: JsonObject, hops: number): JsonObject[]
   return type === undefined ? shapes : [schema, ...shapes].map((shape) => ({ type, ...shape }));
 }
 
-function followReference(reference: string, root: JsonObject): unknown {
+export function followReference(reference: string, root: JsonObject): unknown {
   if (!reference.startsWith("#")) return undefined;
   const steps = reference.split("/").slice(1);
   return steps.reduce<unknown>(

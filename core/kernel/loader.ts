@@ -5,7 +5,7 @@ import type { Resolved } from "./resolver.ts";
 import { untilAborted, waitAtMost, withTimeLimit } from "./time-limit.ts";
 
 /** Most clients give up on a request after 60 s, and the reason should reach them first. */
-const LONGEST_OPENING = 50_000;
+export const LONGEST_OPENING = 50_000;
 const LONGEST_CLOSING = 5_000;
 
 /** A `load` hold is a session's, and its release may close the pack. After a `call` the pack lingers. */
@@ -141,7 +141,7 @@ export class Loader {
       },
     );
 
-    const ms = pack.timeout ?? Math.min(this.#limits().timeout, LONGEST_OPENING);
+    const ms = pack.openTimeout ?? pack.timeout ?? Math.min(this.#limits().timeout, LONGEST_OPENING);
     let opening: Promise<OpenPack> | undefined;
     try {
       const limit = { ms, signal, expired: () => fault("OPEN_TIMEOUT", pack.name, ms) };

@@ -18,6 +18,10 @@ export interface ToolDetails {
   examples?: readonly string[];
   needs?: readonly string[];
   enabledBy?: string;
+  /** Why listing it would make clients refuse the whole list. */
+  unlistable?: string;
+  /** What arguments are checked against, where the listed schema accepts more. */
+  exactInput?: JsonObject;
 }
 
 /** The little that start-up needs to know of a tool. */
@@ -27,6 +31,7 @@ export interface ToolSummary {
   readOnly: boolean;
   needs?: readonly string[];
   enabledBy?: string;
+  unlistable?: string;
 }
 
 /** What a server has beside tools, as it listed them. */
@@ -62,12 +67,13 @@ export function createManifest(facts: PackFacts, tools: readonly ToolDetails[]):
   return { ...facts, tools: [...details.values()].map(summarize), details: () => details };
 }
 
-function summarize({ definition, needs, enabledBy }: ToolDetails): ToolSummary {
+function summarize({ definition, needs, enabledBy, unlistable }: ToolDetails): ToolSummary {
   return {
     name: definition.name,
     tokens: estimateTokens(definition),
     readOnly: definition.annotations?.readOnlyHint === true,
     needs,
     enabledBy,
+    unlistable,
   };
 }

@@ -33,3 +33,10 @@ export function hashedName(name: string, identity = name): string {
   const hash = createHash("sha256").update(identity).digest("hex").slice(0, HASH_LENGTH);
   return `${name.replaceAll(UNSAFE, "_").slice(0, MAX_LENGTH - HASH_LENGTH - 1)}_${hash}`;
 }
+
+export function packNameFrom(text: string): string {
+  return text
+    .replace(/^@[^/]+\//, "")
+    .toLowerCase()
+    .replaceAll(/[^a-z0-9_-]+/g, "-");
+}

@@ -18,6 +18,8 @@ export interface Pack {
   /** It serves its dependents alone. */
   hidden?: boolean;
   timeout?: number;
+  /** For opening, where that differs from `timeout`. */
+  openTimeout?: number;
   keepAlive?: boolean;
   /** Why it has no usable manifest. */
   problem?: PackmuxError;
@@ -27,6 +29,8 @@ export interface Pack {
   outdated?: string;
   /** Tries again to get the manifest. The source reports the outcome as a change. */
   retry?: () => Promise<void>;
+  /** Reads the manifest afresh, where no file shows that it is stale. */
+  refresh?: () => Promise<void>;
   /** Leaves nothing behind when it rejects, and gives up when the signal aborts. */
   open: (signal: AbortSignal, opener?: Peer) => Promise<OpenPack>;
 }

@@ -17,6 +17,8 @@ export interface CallOptions {
   signal?: AbortSignal;
   peer?: Peer;
   onProgress?: (update: Progress) => void;
+  /** Cuts a result down to what a model should be shown. */
+  shrink?: (result: ToolResult, tool: Tool, route: Route) => Promise<ToolResult>;
 }
 
 /** Who is calling. The reach, and so the catalog, stays the same for a call and all that it calls. */
@@ -40,15 +42,14 @@ export async function runTool(
   let error: EventMap["call"]["error"];
   try {
     checkRoute(caller, tool, route);
-    const fitted = fitArguments(
-      { name: tool.name, inputSchema: tool.details().definition.inputSchema },
-      args,
-    );
+    const { definition, exactInput } = tool.details();
+    const fitted = fitArguments({ name: tool.name, inputSchema: exactInput ?? definition.inputSchema }, args);
     const result = await runInPack(caller, tool, options, async (open, invocation) => {
       // Opening can correct a manifest, and a tool that was let through as read-only has to be so still.
       if (tool.readOnly && caller.kernel.catalog.tool(tool.id)?.readOnly === false)
         throw fault("TOOL_CHANGED", tool.name);
-      return open.call(tool.ownName, fitted, invocation);
+      const whole = await open.call(tool.ownName, fitted, invocation);
+      return options.shrink?.(whole, tool, route) ?? whole;
     });
     if (result.isError) error = "TOOL_FAILED";
     return route === "dependency" ? result : withWarning(result, tool.pack.outdated);

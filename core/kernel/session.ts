@@ -80,8 +80,10 @@ export class Session {
   /** The profile's tools in the catalog's order, then the loaded ones. */
   listed(): Tool[] {
     const own = this.toolsOf(this.profile);
-    if (this.fixed) return own;
-    return [...new Set([...own.filter((tool) => !this.#dropped.has(tool.id)), ...this.#loadedTools()])];
+    const all = this.fixed
+      ? own
+      : new Set([...own.filter((tool) => !this.#dropped.has(tool.id)), ...this.#loadedTools()]);
+    return [...all].filter((tool) => tool.isListable);
   }
 
   /** What a profile lists within this session's reach. */

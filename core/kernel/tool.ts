@@ -9,6 +9,7 @@ export class Tool {
   readonly ownName: string;
   readonly tokens: number;
   readonly readOnly: boolean;
+  readonly isListable: boolean;
   readonly needs: readonly string[] | undefined;
 
   constructor(pack: Pack, summary: ToolSummary, name: string) {
@@ -17,6 +18,7 @@ export class Tool {
     this.ownName = summary.name;
     this.tokens = summary.tokens + Math.round((name.length - summary.name.length) / BYTES_PER_TOKEN);
     this.readOnly = summary.readOnly;
+    this.isListable = !summary.unlistable;
     this.needs = summary.needs;
   }
 

@@ -1,11 +1,9 @@
-import { fitArguments, readArguments } from "../kernel/arguments.ts";
 import { fault, PackmuxError } from "../kernel/errors.ts";
 import type { ToolDefinition } from "../kernel/manifest.ts";
 import { BUILT_IN_PROFILES } from "../kernel/names.ts";
 import { didYouMean, nearest } from "../kernel/nearest.ts";
-import { isPending } from "../kernel/pack.ts";
+import { isPending, type Pack } from "../kernel/pack.ts";
 import type { MetaTools } from "../kernel/profiles.ts";
-import type { Searcher } from "../kernel/searcher.ts";
 import type { Session } from "../kernel/session.ts";
 import { waitAtMost } from "../kernel/time-limit.ts";
 import type { Tool } from "../kernel/tool.ts";
@@ -13,10 +11,19 @@ import type { ToolResult } from "../pack/content.ts";
 import { clip } from "../system/text.ts";
 import { errorResult, recordOf } from "./answers.ts";
 import { instructionsFor } from "./directory.ts";
+import { hostTool } from "./host-pack.ts";
+import { shrink } from "./large-results.ts";
 import { callExtendedTool, callReadonlyTool, callTool } from "./meta-tools/call.ts";
 import { listExtendedTools } from "./meta-tools/extended.ts";
 import { loadTools, unloadTools } from "./meta-tools/load.ts";
-import type { MetaContext, MetaTool, RequestOptions } from "./meta-tools/meta-tool.ts";
+import {
+  type MetaContext,
+  type MetaTool,
+  type RequestOptions,
+  runMetaTool,
+  type Services,
+  WAIT_FOR_INDEX,
+} from "./meta-tools/meta-tool.ts";
 import { searchTools } from "./meta-tools/search.ts";
 
 const META_TOOLS: Record<MetaTools, readonly MetaTool[]> = {
@@ -31,23 +38,15 @@ const ALWAYS_LOAD = { "anthropic/alwaysLoad": true };
 /** For the pack instructions in one answer. Those that do not fit wait for a later one. */
 const INSTRUCTIONS_ROOM = 4_000;
 
-export interface Services {
-  searcher: Searcher;
-  /** Resolves when no pack is waiting to be indexed. */
-  settled: () => Promise<void>;
-}
-
 /** A session as a model sees it, whatever the transport: instructions, a tool list and results. */
 export class Conversation implements MetaContext {
   readonly session: Session;
-  readonly searcher: Searcher;
-  readonly #settled: () => Promise<void>;
+  readonly services: Services;
   readonly #instructed = new Set<string>();
 
-  constructor(session: Session, { searcher, settled }: Services) {
+  constructor(session: Session, services: Services) {
     this.session = session;
-    this.searcher = searcher;
-    this.#settled = settled;
+    this.services = services;
   }
 
   instructions(): string | undefined {
@@ -86,11 +85,24 @@ export class Conversation implements MetaContext {
   }
 
   /** Runs a tool or a meta-tool. A tool's own failure is a result, and any other is thrown. */
-  async invoke(name: string, args: unknown, options: RequestOptions = {}): Promise<ToolResult> {
-    const meta = this.#metaTool(name);
-    if (!meta) return this.session.call(name, args, { ...options, route: "direct" });
-    const given = readArguments(meta.definition, args);
-    return meta.run(this, fitArguments(meta.definition, meta.respell?.(given) ?? given) as never, options);
+  async invoke(name: string, args: unknown, request?: RequestOptions): Promise<ToolResult> {
+    const options: RequestOptions = { ...request, shrink: (...given) => shrink(this, ...given) };
+    const meta = this.#metaTool(name) ?? hostTool(this.session, name);
+    if (meta) return runMetaTool(meta, this, args, options);
+    return this.session.call((await this.find(name)).name, args, { ...options, route: "direct" });
+  }
+
+  async find(name: string): Promise<Tool> {
+    const { session } = this;
+    if (session.reach.catalog.tool(name)) return session.reach.tool(name);
+    // A client may call a tool that it knows from an earlier session, before its server is indexed or while it is down.
+    const mayHaveIt = (pack: Pack): boolean =>
+      [`${pack.name}__`, `${pack.name}/`].some((start) => name.startsWith(start));
+    const absent = session.reach.packs.find((pack) => pack.problem && mayHaveIt(pack));
+    await (absent ? session.kernel.retry(absent) : this.indexed(WAIT_FOR_INDEX));
+    const problem = absent && session.reach.catalog.pack(absent.name)?.problem;
+    if (problem) throw problem;
+    return session.reach.tool(name);
   }
 
   /** As `invoke`, for a model: it throws only for a name that is no tool, and other failures are error results. */
@@ -113,7 +125,7 @@ export class Conversation implements MetaContext {
   }
 
   async indexed(ms: number): Promise<void> {
-    if (this.session.reach.packs.some(isPending)) await waitAtMost(ms, this.#settled());
+    if (this.session.reach.packs.some(isPending)) await waitAtMost(ms, this.services.settled());
   }
 
   newInstructions(tools: readonly Tool[]): Record<string, string> | undefined {

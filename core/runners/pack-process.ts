@@ -1,14 +1,11 @@
 import { once } from "node:events";
 import { waitAtMost } from "../kernel/time-limit.ts";
-import { drainOutput } from "../system/child-output.ts";
+import { drainOutput, LAST_OUTPUT } from "../system/child-output.ts";
 import type { Log } from "../system/log.ts";
 import { distPath, type Env } from "../system/paths.ts";
 import { spawnTree } from "../system/process-tree.ts";
 import { redactor, secretsIn } from "../system/secrets.ts";
 import { type Channel, type ChildFunctions, type HostFunctions, openChannel } from "./channel.ts";
-
-/** The last words of a process can arrive after the news of its exit. */
-const LAST_OUTPUT = 200;
 
 export interface PackProcess {
   /** Its requests reject when the process ends, with the cause and the end of its output. */

@@ -1,4 +1,5 @@
 import { createRequire } from "node:module";
+import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import envPaths from "env-paths";
 
@@ -9,6 +10,14 @@ export const PACKAGE_ROOT: string = dirname(createRequire(import.meta.url).resol
 
 export function distPath(...parts: string[]): string {
   return join(PACKAGE_ROOT, "dist", ...parts);
+}
+
+/** A path as people write it in a config: with `~`, and with either kind of slash. */
+export function resolvePath(root: string, path: string): string {
+  return resolve(
+    root,
+    path.replaceAll("\\", "/").replace(/^~(?=\/|$)/, () => homedir()),
+  );
 }
 
 export interface UserFolders {

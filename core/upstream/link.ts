@@ -22,6 +22,9 @@ import { claimsFor, Questions } from "./questions.ts";
 /** Servers send their list changes in bursts. */
 const RELIST_DELAY = 50;
 
+/** What a transport answers for a server that ended a request's stream without an answer. */
+export const STREAM_ENDED = "the stream ended before the answer came";
+
 const anyResult = withInputRequired(z.looseObject({}));
 
 export interface LinkOptions {
@@ -62,7 +65,9 @@ export class Link {
         listChanged: { tools: follow, prompts: follow, resources: follow },
       },
     ));
-    client.onerror = (error) => log.debug(error.message);
+    client.onerror = ({ message }) => {
+      if (!message.includes(STREAM_ENDED)) log.debug(message);
+    };
     client.fallbackRequestHandler = ({ method, params = {} }) => this.#questions.relay(method, params);
     client.fallbackNotificationHandler = async ({ method, params }) => {
       if (method.endsWith("/list_changed")) this.#relistSoon();
@@ -143,6 +148,7 @@ export class Link {
       return withoutEnvelope({ ...(await this.#questions.during(peer, () => send(params, options))) });
     } catch (error) {
       if (!(error instanceof ProtocolError)) throw error;
+      if (error.message.includes(STREAM_ENDED)) throw new Error(`${STREAM_ENDED}.`);
       const { code, data } = error;
       throw Object.assign(fault("SERVER_REFUSED", this.#options.name, error.message), {
         data: { serverError: { code, data } },

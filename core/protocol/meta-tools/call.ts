@@ -1,8 +1,8 @@
 import { readArguments } from "../../kernel/arguments.ts";
 import type { ToolDefinition } from "../../kernel/manifest.ts";
-import type { Tool } from "../../kernel/tool.ts";
 import type { JsonObject } from "../../pack/content.ts";
-import { type MetaTool, OPEN_OBJECT, objectOf, TEXT } from "./meta-tool.ts";
+import { hostTool } from "../host-pack.ts";
+import { type MetaTool, OPEN_OBJECT, objectOf, runMetaTool, TEXT } from "./meta-tool.ts";
 
 /** What models write for `arguments`. */
 const WRAPPERS = ["args", "parameters", "params", "input"];
@@ -40,10 +40,15 @@ function callThrough(
       inner,
       beside,
     }),
-    run({ session }, args: JsonObject & { beside: JsonObject }, options) {
+    async run(context, args: JsonObject & { beside: JsonObject }, options) {
       const name = String(args[key]).trim();
-      const given = gather(session.reach.tool(name), args.inner, args.beside);
-      return session.call(name, given, { ...options, route });
+      const own = hostTool(context.session, name);
+      if (own) return runMetaTool(own, context, gather(own.definition, args.inner, args.beside), options);
+      const tool = await context.find(name);
+      return context.session.call(tool.name, gather(tool.definition(), args.inner, args.beside), {
+        ...options,
+        route,
+      });
     },
   };
 }
@@ -52,14 +57,13 @@ function callThrough(
  * Models also put arguments beside the name, where dropping them would run the tool with its defaults.
  * Clients add fields of their own there too, so next to real arguments only those that the tool declares count.
  */
-function gather(tool: Tool, inner: unknown, beside: JsonObject): unknown {
-  const { inputSchema } = tool.details().definition;
-  const declared = Object.keys(inputSchema.properties ?? {});
+function gather(tool: ToolDefinition, inner: unknown, beside: JsonObject): unknown {
+  const declared = Object.keys(tool.inputSchema.properties ?? {});
   if (inner === undefined || inner === null) {
     const wrapper = WRAPPERS.find((key) => key in beside && !declared.includes(key));
     return wrapper ? gather(tool, beside[wrapper] ?? {}, beside) : beside;
   }
   const strays = Object.entries(beside).filter(([field]) => declared.includes(field));
   if (strays.length === 0) return inner;
-  return { ...Object.fromEntries(strays), ...readArguments({ name: tool.name, inputSchema }, inner) };
+  return { ...Object.fromEntries(strays), ...readArguments(tool, inner) };
 }

@@ -1,9 +1,8 @@
 import { entriesWithin, jsonResult, shortEntry } from "../answers.ts";
-import { HARMLESS, type MetaTool, objectOf, TEXT } from "./meta-tool.ts";
+import { HARMLESS, type MetaTool, objectOf, TEXT, WAIT_FOR_INDEX } from "./meta-tool.ts";
 import { packFilter, rank } from "./search.ts";
 
 const HITS = 10;
-const WAIT_FOR_INDEX = 3_000;
 const NARROWED_BUDGET = { whole: 4_000, short: Infinity };
 
 export const listExtendedTools: MetaTool = {

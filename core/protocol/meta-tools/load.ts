@@ -7,6 +7,7 @@ import { sumTokens } from "../../kernel/tokens.ts";
 import type { Tool } from "../../kernel/tool.ts";
 import type { JsonObject } from "../../pack/content.ts";
 import { type Entries, entriesWithin, jsonResult, recordOf } from "../answers.ts";
+import { hostEntries } from "../host-pack.ts";
 import { HARMLESS, type MetaContext, type MetaTool, objectOf, TEXT, TEXTS } from "./meta-tool.ts";
 
 const LOADED_BUDGET = { whole: 4_000, short: 2_000 };
@@ -79,6 +80,9 @@ export async function load(
   if (names.length === 0 && !profile)
     throw fault("ARGUMENTS_INVALID", "load_tools", 'give "names" or "profile".');
   checkCount("load_tools", names);
+
+  const own = profile ? [] : hostEntries(session, names);
+  if (own.length > 0) return { tools: own, usage: "Run them with call_readonly_tool." };
 
   const switched = profile ? await session.switchTo(profile) : [];
   const loaded = await session.load(names);

@@ -1,16 +1,30 @@
+import type { Settings } from "../../config/schema.ts";
+import { fitArguments, readArguments } from "../../kernel/arguments.ts";
 import type { ToolDefinition } from "../../kernel/manifest.ts";
 import type { CallOptions } from "../../kernel/pipeline.ts";
 import type { Searcher } from "../../kernel/searcher.ts";
 import type { Session } from "../../kernel/session.ts";
 import type { Tool } from "../../kernel/tool.ts";
 import type { JsonObject, ToolResult } from "../../pack/content.ts";
+import type { ResultStore } from "../../results/store.ts";
 
 export type RequestOptions = Omit<CallOptions, "route">;
+
+/** What all conversations of a host share. */
+export interface Services {
+  searcher: Searcher;
+  settings: () => Settings;
+  results: () => Promise<ResultStore>;
+  /** Resolves when no pack is waiting to be indexed. */
+  settled: () => Promise<void>;
+}
 
 /** What a meta-tool works on. */
 export interface MetaContext {
   readonly session: Session;
-  readonly searcher: Searcher;
+  readonly services: Services;
+  /** Finds a tool, waiting for its pack to be indexed if need be. */
+  find: (name: string) => Promise<Tool>;
   /** Resolves when every pack is indexed, or after `ms`. */
   indexed: (ms: number) => Promise<void>;
   /** The instructions of these tools' packs, each only the first time that it is asked for. */
@@ -28,6 +42,19 @@ export interface MetaTool {
   /** The arguments have passed the definition's schema. */
   run: (context: MetaContext, args: never, options: RequestOptions) => Promise<ToolResult>;
 }
+
+export function runMetaTool(
+  tool: MetaTool,
+  context: MetaContext,
+  args: unknown,
+  options: RequestOptions,
+): Promise<ToolResult> {
+  const given = readArguments(tool.definition, args);
+  return tool.run(context, fitArguments(tool.definition, tool.respell?.(given) ?? given) as never, options);
+}
+
+/** How long a request waits, in ms, for packs that are still being indexed. */
+export const WAIT_FOR_INDEX = 3_000;
 
 export const TEXT = { type: "string" };
 export const TEXTS = { type: "array", items: TEXT };

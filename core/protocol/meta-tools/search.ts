@@ -6,13 +6,13 @@ import type { Tool } from "../../kernel/tool.ts";
 import { clip, oneLine } from "../../system/text.ts";
 import { type Entries, entriesWithin, jsonResult } from "../answers.ts";
 import { packNames, stateWord } from "../directory.ts";
-import { HARMLESS, type MetaContext, type MetaTool, objectOf, TEXT } from "./meta-tool.ts";
+import { hostEntries } from "../host-pack.ts";
+import { HARMLESS, type MetaContext, type MetaTool, objectOf, TEXT, WAIT_FOR_INDEX } from "./meta-tool.ts";
 
 const DEFAULT_LIMIT = 5;
 const MAX_QUERY = 4_000;
 const HITS_BUDGET = { whole: 650, short: 3_000 };
 const PACKS_BUDGET = 3_000;
-const WAIT_FOR_INDEX = 3_000;
 
 export interface SearchArguments {
   query?: string;
@@ -58,6 +58,8 @@ export const searchTools: MetaTool = {
 
 export async function search(context: MetaContext, args: SearchArguments): Promise<SearchAnswer> {
   const { session } = context;
+  const own = hostEntries(session, [args.pack ?? args.query ?? ""]);
+  if (own.length > 0) return { tools: own, mode: "keyword" };
   await context.indexed(WAIT_FOR_INDEX);
   const { reach } = session;
   const pack = packFilter(reach, args.pack);
@@ -104,7 +106,7 @@ function defaultLimit(reach: Reach, query: string): number {
 
 /** The best tools in reach; with no query, the first ones. */
 export async function rank(
-  { session: { reach }, searcher }: MetaContext,
+  { session: { reach }, services }: MetaContext,
   query: string,
   pack: Pack | undefined,
   limit: number,
@@ -112,7 +114,7 @@ export async function rank(
   if (!query) return { tools: (pack ? reach.toolsOf(pack) : reach.tools).slice(0, limit), mode: "keyword" };
   const accept = (tool: Tool): boolean => (!pack || tool.pack === pack) && reach.has(tool);
   const { tools } = reach.catalog;
-  return searcher.search({
+  return services.searcher.search({
     query: query.slice(0, MAX_QUERY),
     tools,
     accept,

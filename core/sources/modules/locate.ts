@@ -1,10 +1,10 @@
 import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
-import { homedir } from "node:os";
-import { basename, dirname, isAbsolute, join, resolve, sep } from "node:path";
+import { basename, dirname, isAbsolute, join, sep } from "node:path";
+import { packNameFrom } from "../../kernel/names.ts";
 import { didYouMean, nearest } from "../../kernel/nearest.ts";
 import { nameMatcher } from "../../kernel/selectors.ts";
-import { distPath } from "../../system/paths.ts";
+import { distPath, resolvePath } from "../../system/paths.ts";
 
 const FIRST_PARTY = "packmux:";
 const CODE_FILE = /\.[cm]?[jt]s$/;
@@ -34,13 +34,6 @@ export function isPath(from: string): boolean {
 
 export function isGlob(from: string): boolean {
   return isPath(from) && /[*?{]/.test(from);
-}
-
-function resolvePath(root: string, path: string): string {
-  return resolve(
-    root,
-    path.replaceAll("\\", "/").replace(/^~(?=\/)/, () => homedir()),
-  );
 }
 
 /** One pack: a path, `packmux:<name>`, or an npm package as seen from `root`. */
@@ -114,13 +107,6 @@ export function guessName(path: string): string {
   return packNameFrom(
     basename(basename(path).startsWith("index.") ? dirname(path) : path).replace(CODE_FILE, ""),
   );
-}
-
-export function packNameFrom(text: string): string {
-  return text
-    .replace(/^@[^/]+\//, "")
-    .toLowerCase()
-    .replaceAll(/[^a-z0-9_-]+/g, "-");
 }
 
 function locateFirstParty(name: string): Location {

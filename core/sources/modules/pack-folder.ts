@@ -3,10 +3,11 @@ import { isAbsolute, join, relative, resolve, sep } from "node:path";
 import { type Package, resolve as resolveExport } from "resolve.exports";
 import * as z from "zod";
 import { messageOf } from "../../kernel/errors.ts";
+import { packNameFrom } from "../../kernel/names.ts";
 import { describeIssues } from "../../system/issues.ts";
 import { parseJsonc } from "../../system/jsonc.ts";
 import { readText } from "../../system/text.ts";
-import { guessName, packNameFrom } from "./locate.ts";
+import { guessName } from "./locate.ts";
 
 export const MANIFEST_FILE = "mcp-pack.json";
 const INDEX_FILES = ["index.ts", "index.js", "index.mjs"];

@@ -1,0 +1,26 @@
+import { sumTokens } from "../kernel/tokens.ts";
+import { count } from "../system/text.ts";
+import { indexAll } from "./indexing.ts";
+import { print, printJson, printTable } from "./output.ts";
+import { type CommonFlags, withRuntime } from "./runtime.ts";
+
+export function run(flags: CommonFlags): Promise<number> {
+  return withRuntime({ ...flags, atOnce: true }, async (runtime) => {
+    const packs = await indexAll(runtime);
+    const errors = packs.flatMap(({ error }) => error ?? []);
+    if (flags.json) printJson({ packs });
+    else {
+      const indexed = packs.filter(({ error }) => !error);
+      const tools = indexed.reduce((sum, pack) => sum + pack.tools, 0);
+      printTable([
+        ["pack", "tools", "~tokens"],
+        ...indexed.map((pack) => [pack.name, pack.tools, pack.tokens]),
+      ]);
+      print(
+        `Indexed ${count(tools, "tool")} in ${count(indexed.length, "pack")}: ~${count(sumTokens(indexed), "token")} (estimated).`,
+      );
+      errors.forEach(runtime.log.error);
+    }
+    return errors.length > 0 ? 1 : 0;
+  });
+}

@@ -1,0 +1,72 @@
+import * as z from "zod";
+import { isObject } from "../kernel/fit.ts";
+import type { JsonObject } from "../pack/content.ts";
+import { choice, duration, flag, openSection, prefix, section, word, words } from "./values.ts";
+
+/** Clients take numbers and booleans where a program gets text. */
+const text = z.union([z.string(), z.number(), z.boolean()], "expected text").transform(String);
+const texts = z.record(z.string(), text.nullable());
+
+const fields = openSection({
+  /** By default it follows from `command` or `url`, and a URL is tried as `http` and then as `sse`. */
+  type: choice(["stdio", "http", "sse"]).optional(),
+  command: word.optional(),
+  args: z.array(text).default([]),
+  env: texts.default({}),
+  envFile: word.optional(),
+  cwd: word.optional(),
+  url: word.optional(),
+  headers: texts.default({}),
+  disabled: flag.default(false),
+  timeout: duration.optional(),
+  /** For starting, connecting and listing. By default `timeout`, but at most 50 s. */
+  startTimeout: duration.optional(),
+  /** Lists its tools as `<prefix>__<tool>`. By default its name. */
+  prefix: prefix.optional(),
+  /** One line, for the pack directory. */
+  description: z.string().optional(),
+  /** Globs over the server's own tool names. */
+  include: words.optional(),
+  exclude: words.default([]),
+  tools: z
+    .record(
+      z.string(),
+      section({ description: z.string().optional(), keywords: words.optional(), readOnly: flag.optional() }),
+    )
+    .default({}),
+  /** Once started, it runs until packmux ends. */
+  keepAlive: flag.default(false),
+});
+
+/** An entry of `mcpServers` as users write it. */
+export type ServerConfig = z.input<typeof fields>;
+export type ServerEntry = z.output<typeof fields>;
+
+export const serverEntry: z.ZodType<ServerEntry> = z
+  .preprocess((entry) => (isObject(entry) ? respell(entry) : entry), fields)
+  .superRefine(({ type, command, url, disabled }, context) => {
+    const wanted = type === undefined ? undefined : type === "stdio" ? "command" : "url";
+    if (disabled) return;
+    if (wanted && !{ command, url }[wanted]) context.addIssue(`type "${type}" needs a "${wanted}"`);
+    else if (!wanted && !command === !url) context.addIssue('give either a "command" or a "url"');
+  });
+
+/** Clients' own spellings. Their filters and switches must hold here too, or pasting an entry would widen it. */
+function respell(entry: JsonObject): JsonObject {
+  const { transportType, serverUrl, httpUrl, enabled, includeTools, excludeTools, disabledTools, ...own } =
+    entry;
+  const type = own.type ?? transportType ?? (httpUrl ? "http" : undefined);
+  const isCline = "autoApprove" in entry || transportType !== undefined;
+  const isToolList = Array.isArray(own.tools);
+  return {
+    ...own,
+    type:
+      typeof type === "string" ? type.replace(/^\s*streamable[-_]?/i, "").replace(/^local$/, "stdio") : type,
+    url: own.url ?? httpUrl ?? serverUrl,
+    disabled: own.disabled ?? flag.safeParse(enabled).data === false,
+    timeout: isCline && typeof own.timeout === "number" ? `${own.timeout}s` : own.timeout,
+    include: own.include ?? includeTools ?? (isToolList ? own.tools : undefined),
+    exclude: [own.exclude, excludeTools, disabledTools].flatMap((list): unknown => list ?? []),
+    tools: isToolList ? undefined : own.tools,
+  };
+}

@@ -1,0 +1,56 @@
+import { schemaProblems } from "../kernel/arguments.ts";
+import type { Content, JsonObject, ToolResult } from "../pack/content.ts";
+import { pageOf } from "./pages.ts";
+import { newHandle } from "./store.ts";
+
+const PREVIEW_BYTES = 8_000;
+
+export interface PreviewOptions {
+  maxBytes: number;
+  /** The schema against which the client will check the structured value, if it will. */
+  outputSchema?: JsonObject;
+  /** The tool that reaches `read_result`. */
+  callThrough: string;
+  keep: (handle: string, text: string) => Promise<void>;
+}
+
+/** Puts the start of a result's text and a handle in the place of all of it. Images and the like stay whole. */
+export async function previewOf(result: ToolResult, options: PreviewOptions): Promise<ToolResult> {
+  const { maxBytes, outputSchema, callThrough, keep } = options;
+  const { content, structuredContent, ...rest } = result;
+  const prose = content.flatMap((block) => textIn(block) ?? []).join("\n");
+  const data = structuredContent === undefined ? "" : JSON.stringify(structuredContent);
+  // The structured value nearly always repeats the text. Where the text is only a caption, it is the substance.
+  const text = Buffer.byteLength(prose) > maxBytes / 2 ? prose : `${prose}\n${data}`.trim();
+
+  const handle = newHandle();
+  await keep(handle, text);
+  const preview = pageOf(text, 0, Math.min(PREVIEW_BYTES, Math.floor(maxBytes / 2)));
+  const notice =
+    `[packmux: this is the first ${preview.length} of ${text.length} characters. For more, use ${callThrough} to run ` +
+    `packmux/read_result with {"handle":"${handle}","offset":${preview.length}}, or search it with {"handle":"${handle}","grep":"a regular expression"}.]`;
+  return {
+    ...rest,
+    content: [
+      { type: "text", text: preview },
+      { type: "text", text: notice },
+      ...content.filter((block) => textIn(block) === undefined),
+    ],
+    ...(outputSchema && data && { structuredContent: shortened(data, preview.length, notice, outputSchema) }),
+  };
+}
+
+function textIn(block: Content): string | undefined {
+  if (block.type === "text") return block.text;
+  return block.type === "resource" && "text" in block.resource ? block.resource.text : undefined;
+}
+
+/** A client refuses a result without its structured value. Long strings in it are cut, where it stays valid so. */
+function shortened(data: string, length: number, notice: string, schema: JsonObject): unknown {
+  const cut: unknown = JSON.parse(data, (_key, value: unknown) =>
+    typeof value === "string" && value.length > length + notice.length
+      ? `${pageOf(value, 0, length)}\n${notice}`
+      : value,
+  );
+  return schemaProblems(schema, cut) ? JSON.parse(data) : cut;
+}

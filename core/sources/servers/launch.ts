@@ -1,0 +1,79 @@
+import { statSync } from "node:fs";
+import { readEnvFile } from "../../config/environment.ts";
+import type { Setup } from "../../config/load.ts";
+import { Placeholders } from "../../config/placeholders.ts";
+import type { ServerEntry } from "../../config/server-entry.ts";
+import { type Env, resolvePath } from "../../system/paths.ts";
+import { isSecretName, secretsIn } from "../../system/secrets.ts";
+import type { Address, Command } from "../../upstream/dial.ts";
+
+/** How to reach a server, with every placeholder filled in. */
+export interface Launch {
+  target: Command | Address;
+  /** The values that must reach no log, cache or error. */
+  secrets: string[];
+}
+
+export async function launchOf(entry: ServerEntry, { env, root }: Setup): Promise<Launch> {
+  const envFile = entry.envFile && resolvePath(root, new Placeholders(env).fill(entry.envFile));
+  if (envFile && !statSync(envFile, { throwIfNoEntry: false })?.isFile())
+    throw new Error(`its envFile ${envFile} does not exist.`);
+  const fromFile = envFile ? await readEnvFile(envFile) : {};
+  const placeholders = new Placeholders({ ...fromFile, ...env });
+  const { fill, used, unset } = placeholders;
+  const fillAll = (record: Record<string, string | null>): Record<string, string> =>
+    Object.fromEntries(
+      Object.entries(record).flatMap(([name, value]) => (value === null ? [] : [[name.trim(), fill(value)]])),
+    );
+
+  const { command, url = "", type } = entry;
+  const target: Launch["target"] =
+    command && type !== "http" && type !== "sse"
+      ? {
+          command: fill(command).replace(/^~(?=[\\/]).*/, (path) => resolvePath(root, path)),
+          args: entry.args.map(fill),
+          env: { ...fromFile, ...fillAll(entry.env) },
+          cwd: resolvePath(root, fill(entry.cwd ?? ".")),
+        }
+      : { url: fill(url).trim(), headers: fillAll(entry.headers), type: type === "stdio" ? undefined : type };
+
+  if (unset.size > 0) {
+    const names = [...unset].join(" and ");
+    throw new Error(
+      `${names} ${unset.size > 1 ? "are" : "is"} not set. Set it in the environment, or in a .env beside the config.`,
+    );
+  }
+  if ("url" in target && !(URL.canParse(target.url) && /^https?:\/\//i.test(target.url)))
+    throw new Error("its url must start with http:// or https://.");
+  return {
+    target,
+    secrets: [...secretsIn(used), ...("url" in target ? addressSecrets(target) : commandSecrets(target))],
+  };
+}
+
+function commandSecrets({ args, env }: Command): string[] {
+  const named = args.flatMap((arg, at): Env[] => {
+    const [, name, value] = /^([\w-]+)\s*[=:](?!\/\/)\s*(.*)/s.exec(arg) ?? [];
+    const flag = args[at - 1]?.match(/^--?[\w-]+$/)?.[0] ?? "";
+    return [{ [flag]: arg }, ...(name ? [{ [name]: value }] : [])];
+  });
+  const inUrls = args.filter((arg) => /^https?:/i.test(arg) && URL.canParse(arg)).flatMap(urlSecrets);
+  return [...[env, ...named].flatMap(secretsIn).flatMap(withoutScheme), ...inUrls];
+}
+
+function addressSecrets({ url, headers }: Address): string[] {
+  return [...secretsIn(headers).flatMap(withoutScheme), ...urlSecrets(url)];
+}
+
+function urlSecrets(url: string): string[] {
+  const { password, searchParams } = new URL(url);
+  const inQuery = [...searchParams].flatMap(([name, value]) =>
+    isSecretName(name) ? [value, encodeURIComponent(value)] : [],
+  );
+  return [password, ...inQuery];
+}
+
+/** A server that complains of `Bearer abc` may quote `abc` alone. */
+function withoutScheme(secret: string): string[] {
+  return [secret, secret.replace(/^\s*(bearer|basic|token)\s+/i, "").trim()];
+}

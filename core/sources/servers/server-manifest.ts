@@ -1,0 +1,97 @@
+import * as z from "zod";
+import { isObject } from "../../kernel/fit.ts";
+import { createManifest, type Manifest, type ToolDetails } from "../../kernel/manifest.ts";
+import type { JsonObject } from "../../pack/content.ts";
+import type { Redact } from "../../system/secrets.ts";
+import { firstSentence } from "../../system/text.ts";
+import type { Listing, RawTool } from "../../upstream/listing.ts";
+import { flatRoot, portableSchema } from "./portable-schema.ts";
+
+const TOPICS = 8;
+const COMMON_WORDS = new Set(
+  "get list set add create update delete remove read run api by for of to in a an the and from with".split(
+    " ",
+  ),
+);
+/** Anthropic's API refuses a whole request over any other. */
+const FIELD_NAME = /^[\w.-]{1,64}$/;
+
+const optional = <Schema extends z.ZodType>(schema: Schema): z.ZodCatch<z.ZodOptional<Schema>> =>
+  schema.optional().catch(undefined);
+const [text, hint, object] = [
+  optional(z.string()),
+  optional(z.boolean()),
+  optional(z.record(z.string(), z.unknown())),
+];
+
+/** An optional field of the wrong type is dropped, since it too would cost a client its whole list. */
+const toolFields = z.object({
+  name: z.string(),
+  title: text,
+  description: text,
+  inputSchema: object,
+  outputSchema: object,
+  annotations: optional(
+    z.looseObject({
+      title: text,
+      readOnlyHint: hint,
+      destructiveHint: hint,
+      idempotentHint: hint,
+      openWorldHint: hint,
+    }),
+  ),
+  icons: optional(z.array(z.looseObject({ src: z.string() }))),
+  _meta: object,
+});
+
+/** What a server listed, made safe to list and to cache. */
+export function serverManifest(name: string, listing: Listing, redact: Redact): Manifest {
+  const { info, instructions, tools, offers } = JSON.parse(JSON.stringify(listing), (_key, value: unknown) =>
+    typeof value === "string" ? redact(value) : value,
+  ) as Listing;
+  const description = info.description ?? topicsOf(tools, name) ?? firstSentence(instructions ?? "");
+  const version = /^\d+\.\d+\.\d+/.exec(info.version ?? "")?.[0] ?? "0.0.0";
+  return createManifest({ name, version, description, instructions, offers }, tools.map(detailsOf));
+}
+
+function detailsOf(raw: RawTool): ToolDetails {
+  const tool = toolFields.parse(raw);
+  const original = tool.inputSchema ?? {};
+  const input = flatRoot(portableSchema(original));
+  const definition = {
+    ...tool,
+    description: tool.description?.trim() ? tool.description : (tool.title ?? tool.name),
+    inputSchema: input.schema,
+    outputSchema: tool.outputSchema && portableOutput(tool.outputSchema),
+  };
+  const unlistable = whyUnlistable(original, input.schema);
+  return { definition, unlistable, exactInput: input.isLooser ? original : undefined };
+}
+
+/** Clients check results against it, so it is kept only where it means what it did. */
+function portableOutput(original: JsonObject): JsonObject | undefined {
+  const { schema, isLooser } = portableSchema(original);
+  return schema.type === "object" && !isLooser ? schema : undefined;
+}
+
+function whyUnlistable({ type = "object" }: JsonObject, { properties }: JsonObject): string | undefined {
+  if (![type].flat().includes("object")) return "its input is not an object";
+  const odd = Object.keys(isObject(properties) ? properties : {}).find((field) => !FIELD_NAME.test(field));
+  return odd === undefined
+    ? undefined
+    : `model APIs refuse a field named ${JSON.stringify(odd.slice(0, 80))}`;
+}
+
+/** Few servers describe themselves, but the commonest words of their tools' names say what they are about. */
+function topicsOf(tools: readonly RawTool[], server: string): string | undefined {
+  const counts = new Map<string, number>();
+  for (const word of tools.flatMap(
+    ({ name }) => name.match(/\p{Lu}?\p{Ll}+|\p{Lu}+(?!\p{Ll})|\p{Lo}+/gu) ?? [],
+  )) {
+    const lower = word.toLowerCase();
+    const topic = [lower.replace(/s$/, ""), `${lower}s`].find((form) => counts.has(form)) ?? lower;
+    if (!COMMON_WORDS.has(topic) && topic !== server) counts.set(topic, (counts.get(topic) ?? 0) + 1);
+  }
+  const commonest = [...counts].sort(([, a], [, b]) => b - a).slice(0, TOPICS);
+  return commonest.map(([topic]) => topic).join(" ") || undefined;
+}

@@ -1,0 +1,133 @@
+import type { ServerEntry } from "../../config/server-entry.ts";
+import { fault, messageOf, type PackmuxError } from "../../kernel/errors.ts";
+import type { Manifest } from "../../kernel/manifest.ts";
+import { LONGEST_OPENING } from "../../kernel/loader.ts";
+import { isPending, type Pack } from "../../kernel/pack.ts";
+import { redactor } from "../../system/secrets.ts";
+import type { SourceContext } from "../context.ts";
+import { digest, type ManifestCache, sameManifest } from "../manifest-cache.ts";
+import type { Member } from "../members.ts";
+import { unusablePack } from "../unusable.ts";
+import type { Launch } from "./launch.ts";
+import type { ServerRunner } from "./server-runner.ts";
+import { tailor, tailoringWarning } from "./tailor.ts";
+
+/** The runner's own limit has to strike before the loader's, since only its error has the server's stderr. */
+const TIME_TO_REPORT = 3_000;
+
+export interface ServerContext {
+  host: SourceContext;
+  cache: ManifestCache<null>;
+  /** Aborts when the source closes. */
+  signal: AbortSignal;
+  /** Runs a few pieces of work at a time. */
+  inTurn: (work: () => Promise<void>) => Promise<void>;
+}
+
+/** One configured MCP server: known from the cache, and started only to be indexed or used. */
+export class ServerPack implements Member {
+  pack: Pack;
+  readonly #name: string;
+  readonly #entry: ServerEntry;
+  readonly #launch: Launch;
+  readonly #context: ServerContext;
+  readonly #cacheKey: string;
+  #manifest: Manifest | undefined;
+  #runner: Promise<ServerRunner> | undefined;
+  #indexing: Promise<void> | undefined;
+  #isQueued = false;
+  #written: Promise<void> = Promise.resolve();
+
+  constructor(name: string, entry: ServerEntry, launch: Launch, context: ServerContext) {
+    this.#name = name;
+    this.#entry = entry;
+    this.#launch = launch;
+    this.#context = context;
+    // A new token, or a start in another project, is no reason for a cold start: any connection corrects the list.
+    const target = { ...launch.target, cwd: entry.cwd };
+    this.#cacheKey = redactor(launch.secrets)(JSON.stringify([context.host.setup.root, name, target]));
+    const cached = context.cache.read(this.#cacheKey)?.manifest;
+    this.pack = cached ? this.#usable(cached) : this.#unusable(fault("PACK_PENDING", name));
+  }
+
+  isStale(): boolean {
+    return isPending(this.pack) && !this.#isQueued;
+  }
+
+  index(): Promise<void> {
+    this.#isQueued = true;
+    return this.#context
+      .inTurn(async () => (isPending(this.pack) ? this.#indexNow() : this.#indexing))
+      .catch(() => {});
+  }
+
+  /** Someone is waiting for this server, so it does not queue. */
+  #indexNow(): Promise<void> {
+    return (this.#indexing ??= this.#started()
+      .then((runner) => runner.index(this.#context.signal))
+      .catch((error: unknown) => {
+        // A list that is known stays through an outage.
+        const problem = fault("PACK_INVALID", this.#name, messageOf(error));
+        this.pack = this.#manifest ? { ...this.pack, warning: messageOf(error) } : this.#unusable(problem);
+        this.#context.host.onChange();
+        if (this.#manifest) throw problem;
+      })
+      .finally(() => (this.#indexing = undefined)));
+  }
+
+  #started(): Promise<ServerRunner> {
+    return (this.#runner ??= import("./server-runner.ts").then(
+      ({ ServerRunner }) =>
+        new ServerRunner({
+          name: this.#name,
+          launch: this.#launch,
+          timeout: this.#startTimeout,
+          host: this.#context.host,
+          onManifest: (manifest) => this.#replace(manifest),
+        }),
+    ));
+  }
+
+  get #startTimeout(): number {
+    const { startTimeout, timeout = 0 } = this.#entry;
+    return startTimeout ?? Math.min(timeout || this.#context.host.setup.settings.timeout, LONGEST_OPENING);
+  }
+
+  async #replace(manifest: Manifest): Promise<void> {
+    if (this.#manifest && sameManifest(manifest, this.#manifest)) return;
+    this.pack = this.#usable(manifest);
+    this.#context.host.onChange();
+    this.#written = this.#written.then(() =>
+      this.#context.cache.write(this.#cacheKey, { manifest, note: null }),
+    );
+    await this.#written;
+  }
+
+  #unusable(problem: PackmuxError): Pack {
+    const { description } = this.#entry;
+    return unusablePack({ name: this.#name, kind: "server", description }, problem, () => this.#indexNow());
+  }
+
+  #usable(whole: Manifest): Pack {
+    const { prefix = this.#name, timeout, keepAlive } = this.#entry;
+    const manifest = tailor((this.#manifest = whole), this.#entry);
+    return {
+      name: this.#name,
+      kind: "server",
+      manifest,
+      revision: digest(this.#launch.target),
+      place: `mcpServers.${this.#name}`,
+      prefix: prefix || undefined,
+      timeout,
+      openTimeout: this.#startTimeout + TIME_TO_REPORT,
+      keepAlive,
+      warning: tailoringWarning(whole, manifest, this.#entry),
+      refresh: () => this.#indexNow(),
+      open: async (signal, opener) => {
+        // Two of one server may not be able to run side by side.
+        await this.#indexing?.catch(() => {});
+        return (await this.#started()).open(signal, opener);
+      },
+    };
+  }
+}

@@ -1,0 +1,94 @@
+import { messageOf } from "../../kernel/errors.ts";
+import type { Manifest } from "../../kernel/manifest.ts";
+import type { OpenPack, Peer } from "../../kernel/pack.ts";
+import { baseEnv } from "../../system/base-env.ts";
+import { labelledLog } from "../../system/log.ts";
+import { redactor } from "../../system/secrets.ts";
+import { clip } from "../../system/text.ts";
+import { BackOff } from "../../upstream/back-off.ts";
+import { dial, type Line } from "../../upstream/dial.ts";
+import type { Listing } from "../../upstream/listing.ts";
+import { type ServerHistory, Upstream } from "../../upstream/upstream.ts";
+import type { SourceContext } from "../context.ts";
+import type { Launch } from "./launch.ts";
+import { ancestry } from "./self.ts";
+import { serverManifest } from "./server-manifest.ts";
+
+const LONGEST_REASON = 4_000;
+
+/** Indexing speaks for no client, so it claims nothing. */
+const NOBODY: Peer = {
+  id: "",
+  capabilities: {},
+  exclusive: true,
+  ask: () => Promise.reject(new Error("There is no client.")),
+};
+
+export interface RunnerOptions {
+  name: string;
+  launch: Launch;
+  /** For connecting and listing. */
+  timeout: number;
+  host: SourceContext;
+  /** Gets the server's manifest from every connection, and again whenever the server changes it. */
+  onManifest: (manifest: Manifest) => Promise<void>;
+}
+
+/** The expensive half of a server pack, which a warm start never imports. */
+export class ServerRunner {
+  readonly #options: RunnerOptions;
+  readonly #history: ServerHistory = { backOff: new BackOff(), callers: new Map() };
+
+  constructor(options: RunnerOptions) {
+    this.#options = options;
+  }
+
+  async index(signal: AbortSignal): Promise<void> {
+    await (await this.#connect(signal, NOBODY)).link.close();
+  }
+
+  async open(signal: AbortSignal, opener: Peer | undefined): Promise<OpenPack> {
+    const { name, launch } = this.#options;
+    const connect = this.#connect.bind(this);
+    return new Upstream(await connect(signal, opener), {
+      ...this.#history,
+      name,
+      connect,
+      redact: redactor(launch.secrets),
+    });
+  }
+
+  async #connect(outer: AbortSignal, opener: Peer | undefined): Promise<Line> {
+    const { name, launch, timeout, host, onManifest } = this.#options;
+    const { backOff } = this.#history;
+    const { target } = launch;
+    const redact = redactor(launch.secrets);
+    const onListing = (listing: Listing): Promise<void> => onManifest(serverManifest(name, listing, redact));
+    const env = "env" in target && {
+      env: { ...baseEnv(host.setup.env), ...target.env, ...ancestry(host.setup) },
+    };
+
+    await backOff.wait(outer);
+    outer.throwIfAborted();
+    const expiry = new AbortController();
+    const timer = setTimeout(
+      () =>
+        expiry.abort(`it did not answer within ${timeout} ms. If it needs longer, raise its "startTimeout".`),
+      timeout,
+    );
+    const options = { name, opener, redact, onListing, signal: AbortSignal.any([outer, expiry.signal]) };
+    let line: Line | undefined;
+    try {
+      line = await dial({ ...target, ...env }, { ...options, log: labelledLog(host.log, name, redact) });
+      await onListing(line.link.listing);
+      return line;
+    } catch (error) {
+      await line?.link.close();
+      const reason = clip(messageOf(error), LONGEST_REASON);
+      if (!outer.aborted) backOff.failed(reason);
+      throw new Error(reason, { cause: error });
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+}

@@ -1,0 +1,60 @@
+import {
+  isJSONRPCRequest,
+  type JSONRPCMessage,
+  ProtocolErrorCode,
+  SSEClientTransport,
+  SseError,
+  StreamableHTTPClientTransport,
+  type StreamableHTTPClientTransportOptions,
+  type Transport,
+} from "@modelcontextprotocol/client";
+import { waitAtMost } from "../kernel/time-limit.ts";
+import { STREAM_ENDED } from "./link.ts";
+
+const FAREWELL = 1_000;
+
+export interface Address {
+  url: string;
+  headers: Record<string, string>;
+  type?: "http" | "sse";
+}
+
+type SendOptions = Parameters<StreamableHTTPClientTransport["send"]>[1];
+
+class HttpTransport extends StreamableHTTPClientTransport {
+  /** The SDK would wait for ever on a request whose stream broke. It ignores this answer to one that has had its own. */
+  override send(message: JSONRPCMessage, options?: SendOptions): Promise<void> {
+    if (!isJSONRPCRequest(message) || options?.onRequestStreamEnd) return super.send(message, options);
+    const error = { code: ProtocolErrorCode.InternalError, message: STREAM_ENDED };
+    const onRequestStreamEnd = (): void => this.onmessage?.({ jsonrpc: "2.0", id: message.id, error });
+    return super.send(message, { ...options, onRequestStreamEnd });
+  }
+
+  /** The SDK would leave the session behind on the server. */
+  override async close(): Promise<void> {
+    await waitAtMost(FAREWELL, this.terminateSession());
+    await super.close();
+  }
+}
+
+export function httpTransport({ url, headers }: Address, type: "http" | "sse"): Transport {
+  const target = new URL(url);
+  const sent = new Headers(headers);
+  // fetch refuses a URL with a password in it.
+  if (target.username) {
+    const login = decodeURIComponent(`${target.username}:${target.password}`);
+    sent.set("authorization", `Basic ${Buffer.from(login).toString("base64")}`);
+    target.username = target.password = "";
+  }
+  const options: StreamableHTTPClientTransportOptions = {
+    requestInit: { headers: Object.fromEntries(sent) },
+  };
+  if (type === "http") return new HttpTransport(target, options);
+
+  const transport = new SSEClientTransport(target, options);
+  // Left to itself it would reconnect, to a new session that nobody has initialized.
+  transport.onerror = (error) => {
+    if (error instanceof SseError) queueMicrotask(() => void transport.close());
+  };
+  return transport;
+}
