@@ -3,7 +3,7 @@ import { basename, join, relative, resolve } from "node:path";
 import own from "../../package.json" with { type: "json" };
 import { fault } from "../kernel/errors.ts";
 import { RESERVED_NAMES } from "../kernel/names.ts";
-import { packNameFrom } from "../sources/modules/locate.ts";
+import { packNameFrom } from "../kernel/names.ts";
 import { MANIFEST_FILE } from "../sources/modules/pack-folder.ts";
 import { PACKAGE_ROOT } from "../system/paths.ts";
 import { readText } from "../system/text.ts";
