@@ -5,6 +5,8 @@ import { didYouMean } from "./nearest.ts";
 export const ERRORS = {
   USAGE: (problem: string) => problem,
   CONFIG_INVALID: (file: string, problem: string) => `${file}: ${problem}`,
+  CONFIG_NOT_EDITABLE: (file: string, reason: string, byHand: string) =>
+    `${file} was left as it is: ${reason}. Edit it by hand.\n${byHand}`,
   PROFILE_INVALID: (profile: string, problem: string) => `Profile "${profile}" ${problem}`,
   PROFILE_UNKNOWN: (profile: string, near: string[]) =>
     `There is no profile "${profile}".${didYouMean(near)}`,

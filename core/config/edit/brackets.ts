@@ -1,0 +1,114 @@
+import { cut, insertAt, type Json, type Layout, lineBefore, lineBreakOf, type Span, splice } from "./tree.ts";
+
+const LONGEST_LINE = 80;
+const COMMA_AFTER_COMMENTS = /^(?:\s|(?:\/\/|#).*\r?\n|\/\*(?:[^*]|\*(?!\/))*\*\/)*,/;
+
+export type Dialect = "code" | "json" | "yaml";
+
+/** Members between brackets, with commas: JSON, JavaScript, and the flow style of YAML. */
+export function brackets(dialect: Dialect): Layout {
+  return {
+    append(text, parent, key, value) {
+      const style = styleOf(text, dialect);
+      const write = (indent?: string): string => writeMember(key, value, style, indent);
+      const last = parent.members.at(-1);
+      if (last && lineBefore(text, last.start).trim()) return insertAt(text, last.end, `, ${write()}`);
+      const inside = { start: parent.start + 1, end: parent.end - 1 };
+      const content = text.slice(inside.start, inside.end);
+      if (parent.kind === "list" && content === "" && !isCollection(value))
+        return splice(text, inside, write());
+
+      const outer = indentAt(text, parent.start);
+      const indent = last ? indentAt(text, last.start) : outer + style.step;
+      const endsInComma = last ? commaAfter(text, last) !== undefined : dialect === "code";
+      const line = `${style.lineBreak}${indent}${write(indent)}${endsInComma ? "," : ""}`;
+      const closing = last || content.includes("\n") ? "" : style.lineBreak + outer;
+      const longer = insertAt(text, inside.start + content.trimEnd().length, line + closing);
+      return last && !endsInComma ? insertAt(longer, last.end, ",") : longer;
+    },
+
+    replace(text, { node, start }, value) {
+      const isInline = node.start > start && lineBefore(text, start).trim() !== "";
+      const indent = isInline ? undefined : indentAt(text, node.start);
+      return splice(text, node, writeValue(value, styleOf(text, dialect), indent));
+    },
+
+    remove(text, parent, member) {
+      const own = commaAfter(text, member);
+      const previous = parent.members[parent.members.indexOf(member) - 1];
+      const earlier = previous && commaAfter(text, previous);
+      const between = earlier && text.slice(earlier.end, member.start);
+      if (earlier && between?.trim() === "" && !between.includes("\n"))
+        return splice(text, { start: earlier.start, end: member.end });
+
+      const shorter = cut(own ? splice(text, own) : text, member);
+      if (earlier && !own) return splice(shorter, earlier);
+      const inside = { start: parent.start + 1, end: parent.end - 1 - (text.length - shorter.length) };
+      return shorter.slice(inside.start, inside.end).trim() ? shorter : splice(shorter, inside);
+    },
+  };
+}
+
+/** A value as a user would write it in a file of this dialect. */
+export function written(value: Json, dialect: Dialect): string {
+  return writeValue(value, styleOf("", dialect), "");
+}
+
+interface Style {
+  dialect: Dialect;
+  lineBreak: string;
+  /** One level of indentation. */
+  step: string;
+  hasSingleQuotes: boolean;
+}
+
+function styleOf(text: string, dialect: Dialect): Style {
+  return {
+    dialect,
+    lineBreak: lineBreakOf(text),
+    step: /^([ \t]+)[^\s*]/m.exec(text)?.[1] ?? "  ",
+    hasSingleQuotes: dialect === "code" && /(?:from|[:[(])\s*(["'])/.exec(text)?.[1] === "'",
+  };
+}
+
+/** With no `indent`, on one line whatever its length. */
+function writeValue(value: Json, style: Style, indent?: string): string {
+  if (!isCollection(value)) return typeof value === "string" ? quote(value, style) : JSON.stringify(value);
+  const isList = Array.isArray(value);
+  const members = (inner?: string): string[] =>
+    Object.entries(value).map(([key, member]) => writeMember(isList ? undefined : key, member, style, inner));
+  const flat = members().join(", ");
+  const line = isList ? `[${flat}]` : flat ? `{ ${flat} }` : "{}";
+  const isNested = Object.values(value).some(isCollection);
+  if (indent === undefined || (indent.length + line.length < LONGEST_LINE && !isNested)) return line;
+
+  const inner = indent + style.step;
+  const lines = members(inner).map((member) => style.lineBreak + inner + member);
+  const body = `${lines.join(",")}${style.dialect === "code" ? "," : ""}${style.lineBreak}${indent}`;
+  return isList ? `[${body}]` : `{${body}}`;
+}
+
+function writeMember(key: string | undefined, value: Json, style: Style, indent?: string): string {
+  const text = writeValue(value, style, indent);
+  if (key === undefined) return text;
+  const isBare = style.dialect === "code" && /^[A-Za-z_$][\w$]*$/.test(key);
+  return `${isBare ? key : quote(key, style)}: ${text}`;
+}
+
+function quote(text: string, { hasSingleQuotes }: Style): string {
+  const quoted = JSON.stringify(text);
+  return hasSingleQuotes && !text.includes("'") ? `'${quoted.slice(1, -1)}'` : quoted;
+}
+
+function isCollection(value: Json): value is Extract<Json, object> {
+  return typeof value === "object" && value !== null;
+}
+
+function commaAfter(text: string, { end }: Span): Span | undefined {
+  const length = COMMA_AFTER_COMMENTS.exec(text.slice(end))?.[0].length;
+  return length === undefined ? undefined : { start: end + length - 1, end: end + length };
+}
+
+function indentAt(text: string, at: number): string {
+  return /^[ \t]*/.exec(lineBefore(text, at))?.[0] ?? "";
+}

@@ -1,0 +1,86 @@
+import { existsSync, readFileSync } from "node:fs";
+import { extname } from "node:path";
+import { fault, messageOf } from "../../kernel/errors.ts";
+import { writeAtomic } from "../../system/write-file.ts";
+import { applyEdit, type Edit, type Format, NotWrittenOut } from "./apply.ts";
+import { blocks, writtenAsBlock } from "./blocks.ts";
+import { brackets, type Dialect, written } from "./brackets.ts";
+import { type Json, lineBreakOf } from "./tree.ts";
+
+export type { Edit };
+
+const BOM = "\uFEFF";
+const NEW_CODE = 'import { defineConfig } from "packmux";\n\nexport default defineConfig({});\n';
+
+const READERS = {
+  code: () => import("./read-code.ts"),
+  json: () => import("./read-json.ts"),
+  yaml: () => import("./read-yaml.ts"),
+};
+
+/**
+ * Makes all of these edits or none, in a TypeScript, JavaScript, JSON or YAML file, which it creates if need be.
+ * Tells whether anything changed.
+ */
+export async function editConfig(file: string, edits: readonly Edit[]): Promise<boolean> {
+  const { before, after } = await previewEdits(file, edits);
+  if (after !== before) await writeAtomic(file, after);
+  return after !== before;
+}
+
+/** The file's text before and after these edits. It writes nothing, and throws what `editConfig` would. */
+export async function previewEdits(
+  file: string,
+  edits: readonly Edit[],
+): Promise<{ before: string | undefined; after: string }> {
+  const dialect = dialectOf(file);
+  const { read } = await READERS[dialect]();
+  const format: Format = { read, layoutOf: ({ isBlock }) => (isBlock ? blocks : brackets(dialect)) };
+  try {
+    const decoder = new TextDecoder("utf8", { fatal: true, ignoreBOM: true });
+    const before = existsSync(file) ? decoder.decode(readFileSync(file)) : undefined;
+    const bom = before?.startsWith(BOM) ? BOM : "";
+    let text = before?.slice(bom.length) ?? (dialect === "code" ? NEW_CODE : "");
+    for (const edit of edits) text = read(text) ? applyEdit(text, edit, format) : begin(text, edit, dialect);
+    // Whatever the layout was, a file that no longer parses is never written.
+    read(text);
+    return { before, after: bom + text };
+  } catch (error) {
+    const reason =
+      error instanceof NotWrittenOut
+        ? `${error.message ? `"${error.message}"` : "the config"} is computed, shared or of another type`
+        : messageOf(error);
+    throw fault("CONFIG_NOT_EDITABLE", file, reason, edits.map((edit) => byHand(edit, dialect)).join("\n"));
+  }
+}
+
+function dialectOf(file: string): Dialect {
+  const extension = extname(file).toLowerCase();
+  if (/^\.[cm]?[jt]s$/.test(extension)) return "code";
+  return /^\.ya?ml$/.test(extension) ? "yaml" : "json";
+}
+
+/** The first edit of a file that is empty, or has only comments. */
+function begin(text: string, edit: Edit, dialect: Dialect): string {
+  if (edit.op === "delete" || edit.op === "remove") return text;
+  const lines = `${/(^|\n)$/.test(text) ? "" : "\n"}${fragment(edit, dialect)}\n`;
+  return text + lines.replaceAll("\n", lineBreakOf(text));
+}
+
+function byHand(edit: Edit, dialect: Dialect): string {
+  const place = `"${edit.path.join(".")}"`;
+  if (edit.op === "delete") return `Delete ${place}.`;
+  if (edit.op === "remove") return `Remove ${JSON.stringify(edit.value)} from ${place}.`;
+  const text = fragment(edit, dialect);
+  const members = dialect === "yaml" ? text.replaceAll(/^/gm, "  ") : text.replace(/^\{\s?(.*)\s\}$/s, "$1");
+  return `${edit.op === "add" ? "Add to" : "Set"} ${place}:\n${members.replace(/^(?=\S)/, "  ")}`;
+}
+
+/** A config that holds this edit alone. */
+function fragment({ op, path, value }: Extract<Edit, { op: "set" | "add" }>, dialect: Dialect): string {
+  const config = path.reduceRight<Json>(
+    (inner, key) => ({ [key]: inner }),
+    op === "add" ? [value] : value,
+  );
+  return dialect === "yaml" ? writtenAsBlock(config) : written(config, dialect);
+}
