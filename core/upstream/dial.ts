@@ -77,8 +77,8 @@ function wordsFor(error: unknown): string {
   while (root instanceof Error && root.cause instanceof Error) root = root.cause;
   const status = statusOf(error);
   const words = [
-    status && `HTTP ${status}:`,
-    messageOf(error),
+    status && !messageOf(error).includes(`HTTP ${status}`) && `HTTP ${status}:`,
+    messageOf(error).replace(/^Version negotiation (probe )?failed: /, ""),
     !messageOf(error).includes(messageOf(root)) && `(${messageOf(root)})`,
   ];
   return words.filter(Boolean).join(" ");

@@ -114,7 +114,11 @@ export class Link {
     const result = await this.#send({ name, arguments: args }, invocation, (params, options) =>
       this.#client.callTool({ ...params, name }, { ...options, toolDefinition }),
     );
-    return { content: [], ...result };
+    const whole: ToolResult = { content: [], ...result };
+    // Some clients show their model the text alone.
+    if (whole.content.length === 0 && whole.structuredContent !== undefined)
+      whole.content = [{ type: "text", text: JSON.stringify(whole.structuredContent) }];
+    return whole;
   }
 
   request(method: string, given: JsonObject, invocation: Invocation): Promise<JsonObject> {

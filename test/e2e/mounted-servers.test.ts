@@ -1,21 +1,15 @@
 import { cpSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import {
-  CreateMessageRequestSchema,
-  ElicitRequestSchema,
-  ListRootsRequestSchema,
-} from "@modelcontextprotocol/sdk/types.js";
 import { expect, test } from "vitest";
 import { authorProject } from "../support/author.ts";
 import { CLIENTS, connect, packmux, textOf } from "../support/client.ts";
 import { journal } from "../support/packs.ts";
 import { ROOT, write } from "../support/project.ts";
+import { answerQuestions, ASKABLE as capabilities, ROOTS as roots } from "../support/servers.ts";
 
 const [V1, LEGACY, MODERN] = CLIENTS;
 const IMPORTS = 'import { createHost, fromMcpServer } from "packmux";';
 const FACTS = '{ name: "workshop", description: "Woodwork" }';
-const capabilities = { elicitation: { form: {} }, sampling: {}, roots: {} };
-const roots = [{ uri: "file:///shed" }];
 
 const embedded = (packs) => ({
   "main.js": `${IMPORTS} await (await createHost({ profile: "full", packs: [${packs}] })).serveStdio();`,
@@ -39,15 +33,6 @@ function workshop(line, way) {
   });
   cpSync(join(ROOT, "test/fixtures/servers"), join(dir, "pack"), { recursive: true });
   return dir;
-}
-
-function answerQuestions(client, kind) {
-  const handle = (method, schema, answer) =>
-    client.setRequestHandler(kind === V1 ? schema : method, () => answer);
-  const content = { type: "text", text: "hide glue" };
-  handle("elicitation/create", ElicitRequestSchema, { action: "accept", content: { wood: "oak" } });
-  handle("sampling/createMessage", CreateMessageRequestSchema, { role: "assistant", model: "m", content });
-  handle("roots/list", ListRootsRequestSchema, { roots });
 }
 
 /** What a client learns without running the server's code. */

@@ -78,9 +78,6 @@ function byHand(edit: Edit, dialect: Dialect): string {
 
 /** A config that holds this edit alone. */
 function fragment({ op, path, value }: Extract<Edit, { op: "set" | "add" }>, dialect: Dialect): string {
-  const config = path.reduceRight<Json>(
-    (inner, key) => ({ [key]: inner }),
-    op === "add" ? [value] : value,
-  );
+  const config = path.reduceRight<Json>((inner, key) => ({ [key]: inner }), op === "add" ? [value] : value);
   return dialect === "yaml" ? writtenAsBlock(config) : written(config, dialect);
 }

@@ -1,0 +1,151 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { expect, test } from "vitest";
+import { connect, packmux, textOf } from "../../support/client.ts";
+import { journal } from "../../support/packs.ts";
+import { project, write } from "../../support/project.ts";
+import { faultyProject, remoteWorkshop, running, started } from "../../support/servers.ts";
+import { openWire } from "../../support/wire.ts";
+
+async function warm(scripts, config) {
+  const dir = faultyProject(scripts, config);
+  expect(await packmux(dir, ["index"])).toMatchObject({ code: 0 });
+  expect(running(dir)).toEqual([]);
+  return write(dir, { journal: "" });
+}
+
+test("a warm start and a search run nothing, ten first calls start one process, and an unload stops it", async () => {
+  const dir = await warm({ a: {}, b: {} });
+  const host = await connect(dir);
+  expect((await host.json("search_tools", { query: "echo" })).tools).toHaveLength(2);
+  expect(started(dir)).toEqual([]);
+
+  await Promise.all(Array.from({ length: 10 }, () => host.json("a__echo", {})));
+  await host.json("load_tools", { names: ["a"] });
+  expect(started(dir)).toHaveLength(1);
+  await host.json("unload_tools", { names: ["a"] });
+  await expect.poll(() => running(dir)).toEqual([]);
+});
+
+test("an idle server stops, but not in mid-call or with keepAlive, and its next result tells of the restart", async () => {
+  const dir = await warm(
+    { brief: { tools: ["slow", "echo"] }, kept: { entry: { keepAlive: true } } },
+    { idleTimeout: 300 },
+  );
+  const host = await connect(dir);
+  await host.json("kept__echo", {});
+  const kept = started(dir);
+  await host.json("brief__echo", {});
+  expect(await host.text("brief__slow", { label: "done", steps: 1, pause: 900 })).toMatch(/^done/);
+  await expect.poll(() => running(dir)).toEqual(kept);
+
+  const [first, second] = await Promise.all([host.text("brief__echo", {}), host.text("brief__echo", {})]);
+  expect(first).toMatch(/was restarted.*state.*lost/);
+  expect(second).not.toContain("restarted");
+});
+
+test("a crash fails its call with the server's last words, and that call is not sent again", async () => {
+  const dir = await warm({ s: { tools: ["die", "echo"] } });
+  const host = await connect(dir);
+  await host.json("s__echo", {});
+  expect(JSON.stringify(await host.refusal("s__die", {}))).toMatch(
+    /exited with code 3.*out of cheese.*SERVER_LOST/,
+  );
+  expect(await host.text("s__echo", {})).toContain("was restarted");
+  expect(journal(dir)).toEqual(["start", "die", "start"]);
+});
+
+test("a server that keeps failing is started less and less often, and its tools stay listed", async () => {
+  const dir = await warm({ s: {} }, { profile: "full" });
+  write(dir, { "s.json": { exit: 1, stderr: "no database" } });
+  const host = await connect(dir);
+  await expect.poll(() => host.text("s__echo", {})).toMatch(/next tried in \d+ s.*no database/);
+  expect(started(dir).length).toBeLessThan(12);
+  expect(await host.names()).toEqual(["s__echo"]);
+});
+
+test.for(["http", "sse"])("a remote server over %s is reached again after its restart", async (transport) => {
+  const dir = project();
+  const { url, port, stop } = await remoteWorkshop(dir, "v1", transport);
+  const host = await connect(
+    write(dir, { "mcp.config.json": { profile: "full", mcpServers: { shop: { url } } } }),
+  );
+  expect(await host.text("shop__add", { a: 1 })).toBe("2");
+
+  const lost = await host.call("shop__wait", {}, { onprogress: stop });
+  expect(textOf(lost)).toContain("SERVER_LOST");
+  await remoteWorkshop(dir, "v1", transport, { port });
+  const answers = await Promise.all([1, 2, 3].map((a) => host.call("shop__add", { a })));
+  expect(answers.map(({ structuredContent }) => structuredContent?.sum)).toEqual([2, 3, 4]);
+  expect(answers.filter((answer) => textOf(answer).includes("was restarted"))).toHaveLength(1);
+});
+
+test("a remote session is ended, not left behind", async () => {
+  const dir = project();
+  const { url } = await remoteWorkshop(dir, "v1", "http");
+  await packmux(write(dir, { "mcp.config.json": { mcpServers: { shop: { url } } } }), ["index"]);
+  expect(journal(dir)).toEqual(["import", "session ended"]);
+});
+
+test.for(["stdin", "SIGTERM", "SIGHUP", "SIGKILL"])(
+  "a grandchild that ignores SIGTERM ends when packmux ends by %s",
+  async (way) => {
+    const dir = faultyProject({ s: { stubbornChild: true } });
+    const wire = await openWire(dir);
+    expect(await wire.call("s__echo", {})).not.toHaveProperty("isError");
+    await expect.poll(() => running(dir)).toHaveLength(2);
+    if (way === "stdin") wire.child.stdin.end();
+    else wire.child.kill(way);
+    await expect.poll(() => running(dir)).toEqual([]);
+  },
+);
+
+test("a failed handshake leaves no process", async () => {
+  const dir = faultyProject({ s: { stubbornChild: true, exit: 1 } });
+  expect(await packmux(dir, ["index"])).toMatchObject({ code: 1 });
+  expect(started(dir)).toHaveLength(2);
+  await expect.poll(() => running(dir)).toEqual([]);
+});
+
+test(
+  "100 kills under concurrent calls leave every call answered once, and no process",
+  { timeout: 240_000 },
+  async () => {
+    const dir = await warm({ s: { tools: ["slow"] } });
+    const wire = await openWire(dir);
+    let sent = 0;
+    const send = (pause) => {
+      const label = `call-${++sent}`;
+      wire.send({
+        id: label,
+        method: "tools/call",
+        params: { name: "s__slow", arguments: { label, steps: 1, pause, quiet: true } },
+      });
+      return label;
+    };
+    const answers = () => wire.messages().filter(({ id }) => String(id).startsWith("call-"));
+
+    for (let kills = 0; kills < 100; kills++) {
+      // One answer shows that the server is up again, while the others are running or on their way.
+      const probe = send(0);
+      for (const pause of [2, 10, 60_000]) send(pause);
+      await expect
+        .poll(() => wire.seen.lines.some((line) => line.includes(`"id":"${probe}"`)), { interval: 2 })
+        .toBe(true);
+      await sleep(kills % 5);
+      for (const pid of running(dir)) process.kill(pid, "SIGKILL");
+      send(0);
+      await expect.poll(() => wire.seen.lines.length, { interval: 2 }).toBeGreaterThan(sent);
+    }
+
+    expect(new Set(answers().map(({ id }) => id)).size).toBe(sent);
+    expect(answers()).toHaveLength(sent);
+    for (const { id, result } of answers())
+      expect(textOf(result)).toMatch(result.isError ? "SERVER_LOST" : new RegExp(`^${id}\\b`));
+    const runs = journal(dir).filter((event) => event.startsWith("run"));
+    expect(new Set(runs).size).toBe(runs.length);
+    expect(started(dir).length).toBeGreaterThanOrEqual(100);
+    wire.child.stdin.end();
+    await wire.exited;
+    expect(running(dir)).toEqual([]);
+  },
+);
