@@ -31,7 +31,17 @@ export function fit(value: unknown, schema: unknown, root: JsonObject): unknown 
     if (member === null && !isRequired && !accepts(shapesOf(memberSchema, root, 0), null)) return [];
     return [[key, fit(member, memberSchema, root)]];
   });
-  return Object.fromEntries(entries);
+  return { ...requiredDefaults(objects), ...Object.fromEntries(entries) };
+}
+
+/** Servers that publish zod's output schema call a field with a default required, yet run without it. */
+function requiredDefaults([shape, other]: readonly JsonObject[]): JsonObject {
+  if (other || !Array.isArray(shape?.required)) return {};
+  const defaults = shape.required.flatMap((key: string): [string, unknown][] => {
+    const [field] = propertySchema(shape, key);
+    return isObject(field) && "default" in field ? [[key, field.default]] : [];
+  });
+  return Object.fromEntries(defaults);
 }
 
 /** What else a value may have been before it was sent. */

@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
 import { CLI, write } from "../support/project.ts";
 
 const readJson = (file) => JSON.parse(readFileSync(file, "utf8"));
@@ -143,4 +144,11 @@ export async function searchText(client, args) {
   const { content, isError } = await client.callTool({ name: "search_tools", arguments: args });
   if (isError) throw new Error(`search_tools refused ${JSON.stringify(args)}: ${content[0].text}`);
   return content[0].text;
+}
+
+/** What a client hands its model of each tool. */
+export function seenTokens(tools) {
+  return countTokens(
+    JSON.stringify(tools.map(({ name, description, inputSchema }) => ({ name, description, inputSchema }))),
+  );
 }

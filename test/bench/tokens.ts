@@ -1,18 +1,11 @@
 import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
 import { estimateTokens } from "../../core/kernel/tokens.ts";
-import { commandLine, readSet, searchText, withCatalogue } from "./catalogues.ts";
+import { commandLine, readSet, searchText, seenTokens, withCatalogue } from "./catalogues.ts";
 
 const META_TOOLS = ["search_tools", "load_tools", "unload_tools", "call_tool", "call_readonly_tool"];
 const TARGET = { start: 800, answer: 900, errorPercent: 10 };
 
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
-
-/** What a client hands its model of each tool. */
-function seenTokens(tools) {
-  return countTokens(
-    JSON.stringify(tools.map(({ name, description, inputSchema }) => ({ name, description, inputSchema }))),
-  );
-}
 
 async function listAll(client, cursor) {
   const { tools, nextCursor } = await client.listTools({ cursor });

@@ -76,10 +76,7 @@ test("every listed schema is portable, and every tool stays callable with its ow
   expect(JSON.stringify(listed)).not.toContain("ballast");
   await expect.poll(() => host.seen.stderr).toContain('"odd_field" can be called but is never listed');
 
-  for (const [name, [, args]] of [
-    ...Object.entries(SHAPES),
-    ["odd_field", [undefined, { "filter[name]": "x" }]],
-  ])
+  for (const [name, [, args]] of Object.entries({ ...SHAPES, odd_field: [{}, { "filter[name]": "x" }] }))
     expect(await host.json("call_tool", { name: `s__${name}`, arguments: args })).toEqual([null, name, args]);
   expect(await host.text("s__top_choice", {})).toContain("ARGUMENTS_INVALID");
   expect(await host.text("s__recursive", { child: { child: { name: [] } } })).toContain("ARGUMENTS_INVALID");

@@ -65,7 +65,9 @@ test("on a cold cache full waits for its first list, and six servers are indexed
     "good__echo",
   ]);
 
-  const dir = faultyProject(Object.fromEntries([..."abcdef"].map((name) => [name, { mute: true }])));
+  const dir = faultyProject(
+    Object.fromEntries(["a", "b", "c", "d", "e", "f"].map((name) => [name, { mute: true }])),
+  );
   const host = await connect(dir);
   await expect.poll(() => started(dir)).toHaveLength(4);
   await host.json("search_tools", { query: "echo" });

@@ -77,3 +77,10 @@ test("the caller's arguments are left as they were", () => {
 test("a schema that cannot be applied leaves the verdict to the tool", () => {
   expect(fitField({ $ref: "#/nowhere" }, "5")).toBe("5");
 });
+
+test("a required field with a default may be left out", () => {
+  const scale = { type: "string", default: "css" };
+  const tool = { name: "shot", inputSchema: { type: "object", properties: { scale }, required: ["scale"] } };
+  expect(fitArguments(tool, {})).toEqual({ scale: "css" });
+  expect(fitArguments(tool, { scale: "device" })).toEqual({ scale: "device" });
+});
