@@ -1,3 +1,4 @@
+import { unescape } from "node:querystring";
 import type { JsonObject } from "../pack/content.ts";
 
 const MAX_SCHEMA_HOPS = 16;
@@ -70,8 +71,8 @@ function shapesOf(schema: unknown, root: JsonObject, hops: number): JsonObject[]
 }
 
 export function followReference(reference: string, root: JsonObject): unknown {
-  if (!reference.startsWith("#")) return undefined;
-  const steps = reference.split("/").slice(1);
+  if (!/^#(\/|$)/.test(reference)) return undefined;
+  const steps = unescape(reference).split("/").slice(1);
   return steps.reduce<unknown>(
     (node, step) => (Object(node) as JsonObject)[step.replaceAll("~1", "/").replaceAll("~0", "~")],
     root,

@@ -6,13 +6,15 @@ const MAX_EXPANSIONS = 200;
 const MAX_DEPTH = 40;
 
 const ONE_SCHEMA =
-  "items additionalProperties unevaluatedProperties unevaluatedItems contains propertyNames not if then else".split(
+  "items contentSchema additionalProperties unevaluatedProperties unevaluatedItems contains propertyNames not if then else".split(
     " ",
   );
 const SCHEMA_LISTS = ["anyOf", "oneOf", "allOf", "prefixItems"];
 const SCHEMA_MAPS = ["properties", "patternProperties", "dependentSchemas"];
 /** With every reference written out, and the dialect converted, these say nothing. */
 const DROPPED = ["$schema", "$id", "$anchor", "$defs", "definitions", "$comment"];
+const NEGATING = ["not", "if", "then", "else", "maxContains", "unevaluatedProperties", "unevaluatedItems"];
+const ANNOTATIONS = "title description default examples deprecated readOnly writeOnly nullable".split(" ");
 
 export interface Rewritten {
   schema: JsonObject;
@@ -26,25 +28,35 @@ export interface Rewritten {
  */
 export function portableSchema(root: JsonObject): Rewritten {
   let expansions = 0;
-  let isLooser = false;
+  let losses = 0;
 
   function rewrite(node: unknown, path: readonly unknown[]): JsonObject {
     if (node === false) return { not: {} };
     if (!isObject(node)) return {};
     const { $ref, ...own } = node;
     const here = [...path, node];
-    if (typeof $ref === "string") return { ...expand($ref, here), ...keywords(own, here) };
-    if (path.length <= MAX_DEPTH) return withPlainType(keywords(own, here));
-    isLooser = true;
-    return {};
+    if (path.length > MAX_DEPTH) return loosened({});
+    const before = losses;
+    const written = keywords(own, here);
+    const plain = withPlainType(losses > before ? withoutNegations(written) : written);
+    if (typeof $ref !== "string") return plain;
+    const target = expand($ref, here);
+    if (Object.keys(written).every((key) => isAnnotation(key) || written[key] === target[key]))
+      return { ...target, ...written };
+    // Merged, the keywords of one would replace or reinterpret those of the other.
+    return { ...plain, allOf: [target, ...[plain.allOf ?? []].flat()] };
+  }
+
+  function loosened(schema: JsonObject): JsonObject {
+    losses++;
+    return schema;
   }
 
   function expand(reference: string, path: readonly unknown[]): JsonObject {
     const target = followReference(reference, root);
     if (target !== undefined && !path.includes(target) && ++expansions <= MAX_EXPANSIONS)
       return rewrite(target, path);
-    isLooser = true;
-    return isObject(target) && target.type === "object" ? { type: "object" } : {};
+    return loosened(isObject(target) && target.type === "object" ? { type: "object" } : {});
   }
 
   function keywords(node: JsonObject, path: readonly unknown[]): JsonObject {
@@ -61,7 +73,22 @@ export function portableSchema(root: JsonObject): Rewritten {
     return Object.fromEntries(entries);
   }
 
-  return { schema: rewrite(root, []), isLooser };
+  const schema = rewrite(root, []);
+  return { schema, isLooser: losses > 0 };
+}
+
+function isAnnotation(key: string): boolean {
+  return ANNOTATIONS.includes(key) || key.startsWith("x-");
+}
+
+/** Under these keywords, a part that accepts more makes the whole accept less. */
+function withoutNegations({ oneOf, ...node }: JsonObject): JsonObject {
+  const kept = Object.fromEntries(Object.entries(node).filter(([key]) => !NEGATING.includes(key)));
+  return oneOf ? withAlternatives(kept, oneOf) : kept;
+}
+
+function withAlternatives(node: JsonObject, anyOf: unknown): JsonObject {
+  return node.anyOf ? { ...node, allOf: [{ anyOf }, ...[node.allOf ?? []].flat()] } : { ...node, anyOf };
 }
 
 /** Says in 2020-12 what drafts 3 to 7 said otherwise. */
@@ -70,6 +97,11 @@ function inCurrentDialect(node: JsonObject): JsonObject {
   if (Array.isArray(node.items))
     Object.assign(current, { prefixItems: node.items, items: node.additionalItems ?? {} });
   delete current.additionalItems;
+  for (const [field, needs] of Object.entries(isObject(node.dependencies) ? node.dependencies : {})) {
+    const keyword = Array.isArray(needs) ? "dependentRequired" : "dependentSchemas";
+    current[keyword] = { ...(isObject(current[keyword]) && current[keyword]), [field]: needs };
+  }
+  delete current.dependencies;
   if (!Array.isArray(node.required)) delete current.required;
   for (const [exclusive, bound] of [
     ["exclusiveMinimum", "minimum"],
@@ -83,13 +115,15 @@ function inCurrentDialect(node: JsonObject): JsonObject {
 }
 
 function withPlainType(node: JsonObject): JsonObject {
-  const { type, items, ...rest } = node;
+  const { type, items = {}, prefixItems, ...rest } = node;
+  // `items` covers what the `prefixItems` beside it leave, so the two stay together.
   const typed = (name: unknown): JsonObject =>
-    name === "array" ? { type: name, items: items ?? {} } : { type: name };
+    name === "array"
+      ? { type: name, items, ...(prefixItems !== undefined && { prefixItems }) }
+      : { type: name };
   if (!Array.isArray(type)) return type === "array" ? { ...node, ...typed(type) } : node;
-  if (type.length === 1) return { ...rest, ...typed(type[0]) };
-  const anyOf = type.map(typed);
-  return rest.anyOf ? { ...rest, allOf: [{ anyOf }, ...[rest.allOf ?? []].flat()] } : { ...rest, anyOf };
+  if (type.length > 1) return withAlternatives(rest, type.map(typed));
+  return type.length === 1 ? { ...rest, ...typed(type[0]) } : rest;
 }
 
 /** Model APIs want a plain object at the top, so alternatives there become one object with all of their fields. */
