@@ -75,6 +75,13 @@ withProfile(
   ),
 ).option("--json", "print the whole result as JSON");
 
+command("init", "move your clients' MCP servers behind packmux", () => import("./init.ts"))
+  .option("--from <file>", "one client's file, in place of all that can be found")
+  .option("-y, --yes", "do not ask")
+  .option("--dry-run", "show the plan, and start and write nothing")
+  .option("--undo", "put the servers back")
+  .option("--verbose", "also log debug messages");
+
 command("new <dir>", "make a pack, with a tool and a test, in a new folder", () => import("./new.ts"));
 
 withConfig(

@@ -55,7 +55,7 @@ export async function loadConfig(file: string | undefined, stale?: readonly stri
   return { settings: parseConfig(loaded?.config, file), root, file, imports: [...imports], env };
 }
 
-function configIn(dir: string): string | undefined {
+export function configIn(dir: string): string | undefined {
   const isFile = (file: string): boolean => statSync(file, { throwIfNoEntry: false })?.isFile() === true;
   const [file, ...others] = CONFIG_NAMES.map((name) => join(dir, name)).filter(isFile);
   if (file && others.length > 0) {

@@ -1,16 +1,28 @@
 import { homedir } from "node:os";
-import { basename, sep } from "node:path";
+import { basename, isAbsolute, sep } from "node:path";
 import type { Env } from "../system/paths.ts";
 
 const PLACEHOLDER = /\$\$\{|\$\{\s*(?:env:(?!-))?([^{}]*?)\s*(?::-([^{}]*))?\}/g;
 
-const BUILT_IN = new Map<string, () => string>([
+/** For an editor that starts packmux outside its workspace. */
+export const WORKSPACE_VARIABLE = "PACKMUX_WORKSPACE";
+
+const BUILT_IN = new Map<string, (env: Env) => string>([
   ["userHome", homedir],
-  ["workspaceFolder", () => process.cwd()],
-  ["workspaceFolderBasename", () => basename(process.cwd())],
+  ["workspaceFolder", workspaceOf],
+  ["workspaceFolderBasename", (env) => basename(workspaceOf(env))],
   ["pathSeparator", () => sep],
   ["/", () => sep],
 ]);
+
+/** An editor with no folder open leaves its placeholder as it is. */
+function workspaceOf({ [WORKSPACE_VARIABLE]: given = "" }: Env): string {
+  return isAbsolute(given) ? given : process.cwd();
+}
+
+export function isBuiltInPlaceholder(name: string): boolean {
+  return BUILT_IN.has(name);
+}
 
 /** Fills in `${VAR}` and `${VAR:-default}`, and remembers which variables it read and which it missed. */
 export class Placeholders {
@@ -27,7 +39,7 @@ export class Placeholders {
     text.replaceAll(PLACEHOLDER, (_whole, name: string | undefined, fallback: string | undefined) => {
       if (name === undefined) return "${";
       const given = Object.hasOwn(this.#env, name) ? this.#env[name] : undefined;
-      const value = BUILT_IN.get(name)?.() ?? (fallback === undefined ? given : given || fallback);
+      const value = BUILT_IN.get(name)?.(this.#env) ?? (fallback === undefined ? given : given || fallback);
       if (value === undefined) this.unset.add(name);
       return (this.used[name] = value) ?? "";
     });

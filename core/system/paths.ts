@@ -1,3 +1,4 @@
+import { realpathSync } from "node:fs";
 import { createRequire } from "node:module";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
@@ -18,6 +19,15 @@ export function resolvePath(root: string, path: string): string {
     root,
     path.replaceAll("\\", "/").replace(/^~(?=\/|$)/, () => homedir()),
   );
+}
+
+/** With links followed, or as it is if nothing is there. */
+export function realPath(path: string): string {
+  try {
+    return realpathSync.native(path);
+  } catch {
+    return path;
+  }
 }
 
 export interface UserFolders {

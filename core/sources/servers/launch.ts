@@ -7,6 +7,9 @@ import { type Env, resolvePath } from "../../system/paths.ts";
 import { isSecretName, secretsIn } from "../../system/secrets.ts";
 import type { Address, Command } from "../../upstream/dial.ts";
 
+/** A variable or header that is nothing but `${VAR:-}` is passed on only if there is something to pass. */
+const IF_SET = /^\$\{\w+:-\}$/;
+
 /** How to reach a server, with every placeholder filled in. */
 export interface Launch {
   target: Command | Address;
@@ -23,7 +26,9 @@ export async function launchOf(entry: ServerEntry, { env, root }: Setup): Promis
   const { fill, used, unset } = placeholders;
   const fillAll = (record: Record<string, string | null>): Record<string, string> =>
     Object.fromEntries(
-      Object.entries(record).flatMap(([name, value]) => (value === null ? [] : [[name.trim(), fill(value)]])),
+      Object.entries(record).flatMap(([name, value]) =>
+        value === null || (IF_SET.test(value) && !fill(value)) ? [] : [[name.trim(), fill(value)]],
+      ),
     );
 
   const { command, url = "", type } = entry;
@@ -47,8 +52,12 @@ export async function launchOf(entry: ServerEntry, { env, root }: Setup): Promis
     throw new Error("its url must start with http:// or https://.");
   return {
     target,
-    secrets: [...secretsIn(used), ...("url" in target ? addressSecrets(target) : commandSecrets(target))],
+    secrets: [...secretsIn(used), ...secretsOf(target)],
   };
+}
+
+export function secretsOf(target: Launch["target"]): string[] {
+  return "url" in target ? addressSecrets(target) : commandSecrets(target);
 }
 
 function commandSecrets({ args, env }: Command): string[] {

@@ -91,7 +91,7 @@ export class ServerSource implements ConfiguredSource {
 }
 
 /** Clients allow any text as a server's name. */
-function serverName(key: string): string {
+export function serverName(key: string): string {
   const name = packNameFrom(key.trim()).replaceAll(/^-+|-+$/g, "") || `server-${digest(key).slice(0, 6)}`;
   return RESERVED_NAMES.includes(name) ? `${name}-server` : name;
 }

@@ -1,0 +1,58 @@
+import { basename } from "node:path";
+import { objectAt } from "../document.ts";
+import { EDITOR_SYNTAX } from "../variables.ts";
+import { claudeCode, claudeDesktop } from "./claude.ts";
+import { type Client, plainEntry } from "./client.ts";
+import { codex } from "./codex.ts";
+import { cline, clineCli, cursor, vscode, vscodeInsiders, windsurf, zed } from "./editors.ts";
+import { gemini } from "./gemini.ts";
+import { opencode } from "./opencode.ts";
+
+export const CLIENTS: readonly Client[] = [
+  claudeCode,
+  claudeDesktop,
+  cursor,
+  vscode,
+  vscodeInsiders,
+  windsurf,
+  gemini,
+  codex,
+  zed,
+  opencode,
+  cline,
+  clineCli,
+];
+
+const unknownClient: Client = {
+  id: "imported",
+  title: "MCP client",
+  userFiles: () => [],
+  projectFiles: [],
+  key: "mcpServers",
+  syntax: EDITOR_SYNTAX,
+  entry: plainEntry,
+};
+
+/** The clients that share `mcpServers`: what gives a file away in its name, and in the keys of its entries. */
+const SIGNS: readonly [Client, RegExp, string[]][] = [
+  [claudeDesktop, /claude.desktop/i, []],
+  [claudeCode, /claude|^\.mcp\.json/i, ["headersHelper"]],
+  [cline, /cline/i, ["autoApprove", "transportType"]],
+  [gemini, /gemini/i, ["httpUrl", "includeTools", "excludeTools", "trust"]],
+  [windsurf, /windsurf|^mcp_config/i, ["serverUrl"]],
+  [cursor, /cursor/i, ["envFile"]],
+];
+
+/** Whose file this is, where its place does not tell. A timeout or a bare URL means one thing here and another there. */
+export function guessClient(file: string, data: Record<string, unknown>): Client {
+  if (!("mcpServers" in data)) {
+    const owner = [codex, zed, vscode, opencode].find(({ key }) => key in data);
+    if (owner) return owner;
+  }
+  const keys = Object.values(objectAt(data, "mcpServers")).flatMap((entry) => Object.keys(objectAt(entry)));
+  const [client = unknownClient] =
+    SIGNS.find(([, name]) => name.test(basename(file))) ??
+    SIGNS.find(([, , telling]) => telling.some((key) => keys.includes(key))) ??
+    [];
+  return client;
+}

@@ -1,0 +1,99 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Edit } from "../config/edit/edit.ts";
+import { loadConfig } from "../config/load.ts";
+import { writeAtomic } from "../system/write-file.ts";
+import { previewWithoutValues, wholeServer } from "./apply.ts";
+import { Document, isFile, objectAt } from "./document.ts";
+import type { Adoption, Journal } from "./journal.ts";
+
+/** Undoes the adoptions of one client's file, and gives a sentence for each thing that it left. */
+export async function undo(
+  file: string,
+  adoptions: readonly Adoption[],
+  journal: Journal,
+): Promise<string[]> {
+  const all = journal.adoptions;
+  const notes: string[] = [];
+  journal.adoptions = all.filter((one) => !adoptions.includes(one));
+  try {
+    if (isLastChange(file, journal)) await journal.restore(file);
+    else if (isFile(file)) notes.push(...(await putBack(file, adoptions, journal)));
+    else notes.push(`The file is gone. It is still in ${adoptions[0]?.backup}.`);
+  } catch (error) {
+    journal.adoptions = all;
+    throw error;
+  }
+  try {
+    for (const config of new Set(adoptions.map((one) => one.config))) {
+      const own = adoptions.filter((one) => one.config === config);
+      if (isLastChange(config, journal)) await journal.restore(config);
+      else if (isFile(config)) notes.push(...(await takeOut(config, own, journal)));
+    }
+  } finally {
+    await journal.save();
+  }
+  return notes;
+}
+
+function isLastChange(file: string, journal: Journal): boolean {
+  return !journal.isInUse(file) && journal.isUntouched(file);
+}
+
+async function putBack(file: string, adoptions: readonly Adoption[], journal: Journal): Promise<string[]> {
+  const document = new Document(file);
+  const notes: string[] = [];
+  for (const { path, servers, backup } of adoptions) {
+    const before = new Document(file, backup);
+    for (const { name } of servers) {
+      const now = objectAt(document.data, ...path)[name];
+      if (now === undefined) document.copy([...path, name], before);
+      else if (!isDeepStrictEqual(now, objectAt(before.data, ...path)[name]))
+        notes.push(`It has a newer "${name}", which stays. The older one is in ${backup}.`);
+    }
+  }
+  for (const { path, entryName } of adoptions) document.remove([...path, entryName]);
+  await journal.prepare(file, document.text);
+  await writeAtomic(file, document.text);
+  return notes;
+}
+
+/** What the user has added to the config or changed in it stays, and so does what another profile names. */
+async function takeOut(config: string, adoptions: readonly Adoption[], journal: Journal): Promise<string[]> {
+  const { profiles, mcpServers } = (await loadConfig(config, [config])).settings;
+  const servers = adoptions.flatMap((one) => one.servers);
+  const selectors = servers.map(({ as }) => wholeServer(as));
+  const edits: Edit[] = [];
+  const notes: string[] = [];
+
+  const leaving = new Set(adoptions.map(({ profile }) => profile));
+  for (const profile of leaving) {
+    const isWanted =
+      journal.adoptions.some((one) => one.config === config && one.profile === profile) ||
+      profiles.get(profile)?.allow?.some((selector) => !selectors.includes(selector)) ||
+      [...profiles.values()].some((spec) => spec.extends?.includes(profile));
+    if (!isWanted) edits.push({ op: "delete", path: ["profiles", profile] });
+    else
+      for (const value of selectors)
+        edits.push({ op: "remove", path: ["profiles", profile, "allow"], value });
+  }
+
+  const named = [...profiles].flatMap(([name, { allow = [], include = [] }]) =>
+    leaving.has(name) ? [] : [...allow, ...include].map((selector) => selector.split("/")[0]),
+  );
+  const inUse = journal.adoptions.flatMap((one) =>
+    one.config === config ? one.servers.map(({ as }) => as) : [],
+  );
+  for (const { as, directOnly } of servers) {
+    if (!(as in mcpServers) || named.includes(as) || inUse.includes(as)) continue;
+    const state = journal.stateOf(config, as, mcpServers[as]);
+    if (state === "changed") notes.push(`Your changed "${as}" also stays in ${config}.`);
+    if (state !== "added") continue;
+    edits.push({ op: "delete", path: ["mcpServers", as] });
+    for (const value of directOnly) edits.push({ op: "remove", path: ["directOnly"], value });
+  }
+
+  const text = await previewWithoutValues(config, edits);
+  await journal.prepare(config, text);
+  await writeAtomic(config, text);
+  return notes;
+}

@@ -1,0 +1,101 @@
+import { homedir } from "node:os";
+import { createInterface } from "node:readline";
+import { apply, rehearse } from "../adopt/apply.ts";
+import type { Machine } from "../adopt/clients/client.ts";
+import { discover, type Findings } from "../adopt/discover.ts";
+import { Journal } from "../adopt/journal.ts";
+import { keep, type Plan, Planner } from "../adopt/plan.ts";
+import { fault, messageOf } from "../kernel/errors.ts";
+import { type Log, stderrLog } from "../system/log.ts";
+import { realPath } from "../system/paths.ts";
+import { count } from "../system/text.ts";
+import { launcher, readTarget, savingsOf, tryServers } from "./init/host.ts";
+import { printOutcome, printPlans, shortened } from "./init/report.ts";
+import { offerStarter } from "./init/starter.ts";
+import { undoAll } from "./init/undo.ts";
+import { print } from "./output.ts";
+
+interface InitFlags {
+  from?: string;
+  yes?: boolean;
+  dryRun?: boolean;
+  undo?: boolean;
+  verbose?: boolean;
+}
+
+export async function run({ from, yes, dryRun = false, undo, verbose }: InitFlags): Promise<number> {
+  const machine: Machine = { platform: process.platform, home: homedir(), env: process.env };
+  const project = realPath(process.cwd());
+  const log = stderrLog(verbose);
+  const journal = new Journal(machine.env);
+  if (undo) return undoAll(journal, { project, from, dryRun }, log);
+
+  const findings = discover(machine, project, from);
+  const plans = await planAll(findings, machine, log);
+  printPlans(plans, findings.elsewhere);
+  for (const problem of findings.problems) log.error(`${problem} Its servers were left alone.`);
+  const code = findings.problems.length > 0 ? 1 : 0;
+
+  const servers = plans.flatMap(({ moves }) => moves).length;
+  if (plans.length === 0 && code === 0 && findings.elsewhere.length === 0) {
+    if (from !== undefined) throw fault("USAGE", `${from} has no MCP servers in a form that init knows.`);
+    await offerStarter(machine, project, dryRun);
+  } else if (servers === 0) print("Nothing to move.");
+  else if (dryRun) print("This was a dry run: nothing was started or written.");
+  else if (yes || (await confirm(`Start ${count(servers, "server")} once, and move those that answer?`)))
+    return (await carryOut(plans, journal, log)) || code;
+  else {
+    print("Nothing was changed. --yes moves them without asking.");
+    return 1;
+  }
+  return code;
+}
+
+/** A file that is wrong becomes one of the problems, and spoils no other. */
+async function planAll({ sources, problems }: Findings, machine: Machine, log: Log): Promise<Plan[]> {
+  const planner = new Planner(machine, (file) => readTarget(file, log));
+  for (const source of sources)
+    await planner.add(source).catch((error: unknown) => {
+      if (!problems.includes(messageOf(error))) problems.push(messageOf(error));
+    });
+  for (const plan of planner.plans.filter(({ moves }) => moves.length > 0))
+    await rehearse(plan, launcher).catch((error: unknown) => keepAll(plan, error));
+  return planner.plans;
+}
+
+async function carryOut(plans: readonly Plan[], journal: Journal, log: Log): Promise<number> {
+  const tried = plans.filter(({ moves }) => moves.length > 0);
+  const known = new Set(plans.flatMap(({ stays }) => stays));
+  let code = 0;
+  await tryServers(tried, log);
+  for (const plan of tried.filter(({ moves }) => moves.length > 0))
+    await apply(plan, launcher, journal).catch((error: unknown) => {
+      keepAll(plan, error);
+      code = 1;
+    });
+
+  const moved = tried.filter(({ moves }) => moves.length > 0);
+  printOutcome(
+    tried.map((plan) => ({ ...plan, stays: plan.stays.filter((stay) => !known.has(stay)) })),
+    await savingsOf(moved, log),
+  );
+  if (moved.length === 0) return plans.some(({ isAdopted }) => isAdopted) ? code : 1;
+  print(
+    `Restart your clients. \`packmux init --undo\` goes back; the backups are in ${shortened(journal.folder)}.`,
+  );
+  return code;
+}
+
+function keepAll(plan: Plan, reason: unknown): void {
+  for (const move of plan.moves) keep(plan, move, reason);
+}
+
+/** No answer at all, as in a script, is a no. */
+async function confirm(question: string): Promise<boolean> {
+  const lines = createInterface({ input: process.stdin, terminal: false });
+  process.stderr.write(`${question} [y/N] `);
+  const answer = await lines[Symbol.asyncIterator]().next();
+  lines.close();
+  if (!process.stdin.isTTY) process.stderr.write("\n");
+  return /^\s*y(es)?\s*$/i.test(String(answer.value));
+}

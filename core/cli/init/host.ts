@@ -1,0 +1,114 @@
+import { dirname, resolve } from "node:path";
+import type { Launcher } from "../../adopt/apply.ts";
+import { withoutSecrets } from "../../adopt/assess.ts";
+import { isFile } from "../../adopt/document.ts";
+import { keep, matchRules, type Plan, type Target } from "../../adopt/plan.ts";
+import { written } from "../../adopt/server.ts";
+import { environmentOf } from "../../config/environment.ts";
+import { loadConfig, type Setup } from "../../config/load.ts";
+import { WORKSPACE_VARIABLE } from "../../config/placeholders.ts";
+import { parseConfig } from "../../config/schema.ts";
+import { Runtime } from "../../host.ts";
+import { sumTokens } from "../../kernel/tokens.ts";
+import { costOf } from "../../protocol/report.ts";
+import type { Log } from "../../system/log.ts";
+import { clientEntry } from "../client-entry.ts";
+import { indexAll } from "../indexing.ts";
+
+/** What one of a client's entries for packmux stands for, and what it costs. */
+export interface Saving {
+  plan: Plan;
+  servers: number;
+  tools: number;
+  before: number;
+  after: number;
+}
+
+/** A client does not know the shell's `PACKMUX_HOME`, and would start with an empty cache. */
+export const launcher: Launcher = (config, profile) => {
+  const home = process.env.PACKMUX_HOME?.trim();
+  const env: Record<string, string> = home ? { PACKMUX_HOME: resolve(home) } : {};
+  return { ...clientEntry("serve", "--config", config, "--profile", profile), env };
+};
+
+export async function readTarget(file: string, log: Log): Promise<Target> {
+  const root = dirname(file);
+  const setup = isFile(file)
+    ? await loadConfig(file)
+    : { settings: parseConfig({}, file), root, file, imports: [], env: await environmentOf(root) };
+  const packNames = await withOnly({ packs: setup.settings.packs }, setup, log, async (runtime) => {
+    await runtime.settled();
+    return runtime.kernel.catalog.allPacks.map(({ name }) => name);
+  });
+  return { file, setup, packNames };
+}
+
+/** Starts each server once, which also fills the cache. One that fails stays in its client. */
+export async function tryServers(all: readonly Plan[], log: Log): Promise<void> {
+  for (const plans of byTarget(all)) {
+    const moves = plans.flatMap((plan) => plan.moves);
+    const mcpServers = Object.fromEntries(moves.map(({ as, entry }) => [as, written(entry)]));
+    await withOnly({ mcpServers }, inProject(plans[0]), log, async (runtime) => {
+      const rows = await indexAll(runtime);
+      const { catalog } = runtime.kernel;
+      for (const plan of plans)
+        for (const move of plan.moves) {
+          const pack = catalog.pack(move.as);
+          const error = rows
+            .find(({ name }) => name === move.as)
+            ?.error?.replace(/^Pack ".*?" cannot be used: /, "");
+          if (pack && !error)
+            matchRules(
+              move,
+              pack.manifest.tools.map(({ name }) => name),
+            );
+          else keep(plan, move, withoutSecrets(error ?? "it did not start", move.entry));
+        }
+    });
+  }
+}
+
+/** Measured on the configs as they were written, and as a client will be served from them. */
+export async function savingsOf(all: readonly Plan[], log: Log): Promise<Saving[]> {
+  const savings: Saving[] = [];
+  for (const plans of byTarget(all)) {
+    const { file } = plans[0].target;
+    const { settings } = await loadConfig(file, [file]);
+    await withOnly(settings, inProject(plans[0]), log, async (runtime) => {
+      for (const plan of plans) {
+        const conversation = runtime.converse({ profile: plan.profile });
+        const { packs, tools } = conversation.session.reach;
+        const cost = { before: sumTokens(tools), after: costOf(conversation).tokens };
+        savings.push({ plan, servers: packs.length, tools: tools.length, ...cost });
+      }
+    });
+  }
+  return savings;
+}
+
+function byTarget(plans: readonly Plan[]): [Plan, ...Plan[]][] {
+  const groups = new Map<Target, [Plan, ...Plan[]]>();
+  for (const plan of plans) groups.set(plan.target, [plan, ...(groups.get(plan.target) ?? [])]);
+  return [...groups.values()];
+}
+
+/** `--from` may name the file of a project other than the current one. */
+function inProject({ source, target: { setup } }: Plan): Setup {
+  return { ...setup, env: { ...setup.env, [WORKSPACE_VARIABLE]: source.project } };
+}
+
+/** Runs a host that has these settings alone, in the place of a config. */
+async function withOnly<T>(
+  settings: Partial<Setup["settings"]>,
+  setup: Setup,
+  log: Log,
+  work: (runtime: Runtime) => Promise<T>,
+): Promise<T> {
+  const only = { ...setup, settings: { ...parseConfig({}, ""), ...settings } };
+  const runtime = await Runtime.start(async () => only, { log, profile: "dynamic" });
+  try {
+    return await work(runtime);
+  } finally {
+    await runtime.close();
+  }
+}
