@@ -5,13 +5,13 @@ import { messageOf } from "./kernel/errors.ts";
 import { Kernel } from "./kernel/kernel.ts";
 import type { Pack } from "./kernel/pack.ts";
 import type { ProfileChoice } from "./kernel/profiles.ts";
-import type { Searcher } from "./kernel/searcher.ts";
 import { Session, type SessionOptions } from "./kernel/session.ts";
 import { waitAtMost } from "./kernel/time-limit.ts";
 import { Conversation } from "./protocol/conversation.ts";
 import type { Services } from "./protocol/meta-tools/meta-tool.ts";
 import type { Reloader } from "./reload/reloader.ts";
 import type { Takeover } from "./reload/takeover.ts";
+import { OnDemandSearch } from "./search/on-demand.ts";
 import type { ConfiguredSource, SourceContext } from "./sources/context.ts";
 import { ModuleSource } from "./sources/modules/source.ts";
 import { onDemand } from "./sources/on-demand.ts";
@@ -36,12 +36,16 @@ export interface RuntimeOptions {
 export class Runtime {
   readonly kernel: Kernel;
   readonly log: Log;
+  readonly search: OnDemandSearch = new OnDemandSearch(
+    () => this.#context,
+    () => this.settled().then(() => this.kernel.catalog.tools),
+  );
   readonly #profile: string | undefined;
   readonly #context: SourceContext;
   readonly #modules: ModuleSource;
   readonly #sources: ConfiguredSource[];
   readonly #services: Services = {
-    searcher: lazySearcher(),
+    searcher: this.search,
     settings: () => this.setup.settings,
     results: lazy(async () => (await import("./results/store.ts")).memoryStore()),
     settled: () => this.settled(),
@@ -104,7 +108,7 @@ export class Runtime {
   }
 
   async close(): Promise<void> {
-    const closing = [this.kernel.loader.close(), this.#reloader?.close()];
+    const closing = [this.kernel.loader.close(), this.#reloader?.close(), this.search.close()];
     await Promise.all([...closing, ...this.#sources.map((source) => source.close())]);
   }
 
@@ -165,9 +169,4 @@ export class Runtime {
       this.log.error(messageOf(error));
     }
   }
-}
-
-function lazySearcher(): Searcher {
-  const searcher = lazy(async () => (await import("./search/searcher.ts")).createSearcher());
-  return { search: async (request) => (await searcher()).search(request) };
 }

@@ -12,6 +12,7 @@ const ENTRIES = {
   pack: "core/pack/index.ts",
   testing: "core/testing.ts",
   child: "core/runners/child.ts",
+  model: "core/search/semantic/model-process.ts",
 };
 
 /** On Node the SDK loads ajv at start-up. It also ships this lighter validator, for other platforms. */

@@ -64,6 +64,7 @@ withProfile(
 
 withProfile(command("search <query...>", "search the tools, as a model would", () => import("./search.ts")))
   .option("--pack <name>", "search one pack")
+  .option("--explain", "show why each hit ranks where it does")
   .option("--limit <count>", "the most hits to show (default: 5, or all that the query names)")
   .option(...JSON_FLAG);
 
@@ -90,7 +91,9 @@ withConfig(
     "start each server once, and cache every pack's tools",
     () => import("./index-command.ts"),
   ),
-).option(...JSON_FLAG);
+)
+  .option("--semantic", "also set up semantic search, which downloads a model and its runtime once")
+  .option(...JSON_FLAG);
 
 command("build [dir]", "write a pack's manifest, mcp-pack.json", () => import("./build.ts"))
   .option("--check", "write nothing, and fail if the manifest is missing or stale")

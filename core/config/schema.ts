@@ -71,6 +71,19 @@ const profiles = z.record(z.string(), profile).transform((record, context) => {
   return byName;
 });
 
+const search = section({
+  /** By default `hybrid` once a model is named or set up, else `keyword`. */
+  mode: choice(["keyword", "semantic", "hybrid"]).optional(),
+  /** A model on Hugging Face, a folder, or the name that `url` knows. */
+  model: word.optional(),
+  /** An OpenAI-compatible embeddings endpoint, in place of a local model. */
+  url: word.optional(),
+  apiKey: z.string().optional(),
+}).superRefine(({ model, url, apiKey }, context) => {
+  if (url && !model) context.addIssue('a "url" needs the name of a "model"');
+  if (apiKey && !url) context.addIssue('an "apiKey" needs a "url"');
+});
+
 const keys = {
   $schema: z.string().optional(),
   /** The version of this format. */
@@ -92,6 +105,7 @@ const keys = {
   listing: choice(["dynamic", "fixed"]).default("dynamic"),
   /** `"legacy"` offers revisions up to 2025-11-25 only. */
   protocol: choice(["all", "legacy"]).default("all"),
+  search: search.prefault({}),
   contextWindow: amount.default(200_000),
   maxListedTools: amount.default(100),
   /** Text past this becomes a preview, in a session with meta-tools. */

@@ -47,6 +47,9 @@ export const ERRORS = {
   RESULT_INVALID: (tool: string, problem: string) => `"${tool}" returned an invalid result: ${problem}`,
   RESULT_TOO_LARGE: (tool: string, bytes: number, limit: number) =>
     `The result of "${tool}" has ${bytes} bytes, and a client accepts ${limit}. Ask for less.`,
+  MODEL_MISSING: (model: string) => `The model ${model} is not set up. Run "packmux index --semantic".`,
+  MODEL_FAILED: (model: string, reason: string) => `The model ${model} failed: ${reason}`,
+  DOWNLOAD_FAILED: (what: string, reason: string) => `${what} could not be downloaded: ${reason}`,
   CLOSED: () => "The session or its host has closed.",
 } as const;
 

@@ -60,11 +60,14 @@ export interface Manifest extends PackFacts {
   tools: readonly ToolSummary[];
   /** Parsed on first use, since most sessions never look at most definitions. */
   details: () => ReadonlyMap<string, ToolDetails>;
+  /** The entries of `details` as JSON, which tells a change without parsing them. */
+  detailsJson: () => string | Uint8Array;
 }
 
 export function createManifest(facts: PackFacts, tools: readonly ToolDetails[]): Manifest {
   const details = new Map(tools.map((tool) => [tool.definition.name, tool]));
-  return { ...facts, tools: [...details.values()].map(summarize), details: () => details };
+  const detailsJson = (): string => JSON.stringify([...details]);
+  return { ...facts, tools: [...details.values()].map(summarize), details: () => details, detailsJson };
 }
 
 function summarize({ definition, needs, enabledBy, unlistable }: ToolDetails): ToolSummary {

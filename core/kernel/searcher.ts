@@ -1,4 +1,4 @@
-import type { ToolDetails } from "./manifest.ts";
+import type { Manifest, ToolDetails } from "./manifest.ts";
 
 /** What search may know of a tool. */
 export interface Searchable {
@@ -6,7 +6,7 @@ export interface Searchable {
   readonly name: string;
   /** The name that its pack gave it. */
   readonly ownName: string;
-  readonly pack: { name: string; manifest: { description: string; instructions?: string } };
+  readonly pack: { name: string; manifest: Pick<Manifest, "description" | "instructions" | "detailsJson"> };
   details(): ToolDetails;
 }
 
@@ -19,13 +19,30 @@ export interface SearchRequest<T extends Searchable> {
   limit: number;
 }
 
+export type SearchMode = "keyword" | "semantic" | "hybrid";
+
+/** Why a tool ranks where it does. */
+export interface Explanation {
+  /** The query names it, which goes before any score. */
+  named: boolean;
+  /** What each kind of evidence adds to its score. */
+  points: Record<string, number>;
+  /** The query's words that it has, as `word` or `word=its word`. */
+  words: string[];
+}
+
 export interface SearchOutcome<T extends Searchable> {
   /** Best first. */
   tools: T[];
   /** The ranking that was really used. */
-  mode: "keyword" | "semantic" | "hybrid";
+  mode: SearchMode;
+  /** Why that is not the ranking that the config asks for. */
+  notice?: string;
+  explain?: (tool: T) => Explanation;
 }
 
 export interface Searcher {
   search<T extends Searchable>(request: SearchRequest<T>): Promise<SearchOutcome<T>>;
+  /** Says that a search may come soon. */
+  expect(): void;
 }

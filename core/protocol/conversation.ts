@@ -70,6 +70,7 @@ export class Conversation implements MetaContext {
   list(): ToolDefinition[] {
     const { session } = this;
     if (session.metaTools === "none") return session.listed().map((tool) => tool.definition());
+    this.services.searcher.expect();
     const isCore = session.isCore();
     const deferred = session.metaTools === "deferred" && { defer_loading: true };
     return [

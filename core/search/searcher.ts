@@ -1,8 +1,12 @@
-import type { Searchable, Searcher } from "../kernel/searcher.ts";
+import type { Explanation, Searchable, SearchOutcome, SearchRequest } from "../kernel/searcher.ts";
 import { best } from "./best.ts";
-import { buildIndex } from "./keyword-index.ts";
-import { KeywordRanker } from "./keyword.ts";
+import type { SearchContext } from "./context.ts";
+import { fuse } from "./fusion.ts";
+import { keywordIndex } from "./keyword/index-cache.ts";
+import { KeywordRanker } from "./keyword/ranker.ts";
 import { NameTable } from "./names.ts";
+import { searchMode } from "./semantic/choice.ts";
+import { type Attempt, Semantics } from "./semantic/semantics.ts";
 
 /** Room for a hundred names; more would only cost time. */
 const MAX_QUERY_LENGTH = 5000;
@@ -12,26 +16,61 @@ interface Indexed {
   keywords: KeywordRanker;
 }
 
-/** Tools that the query names come first, then those that its words fit best. */
-export function createSearcher(): Searcher {
-  const catalogs = new WeakMap<readonly Searchable[], Indexed>();
-  const indexed = (tools: readonly Searchable[]): Indexed => {
-    const entry = catalogs.get(tools) ?? {
-      names: new NameTable(tools),
-      keywords: new KeywordRanker(buildIndex(tools)),
-    };
-    catalogs.set(tools, entry);
-    return entry;
-  };
+/** Tools that the query names come first, then those that its words and its meaning fit best. */
+export class ToolSearch {
+  readonly semantics: Semantics;
+  readonly #context: SearchContext;
+  readonly #catalogs = new WeakMap<readonly Searchable[], Indexed>();
+  #saved: Promise<void> | undefined;
 
-  return {
-    async search({ query, tools, accept, limit }) {
-      const { names, keywords } = indexed(tools);
-      const acceptId = (id: number): boolean => tools[id] !== undefined && accept(tools[id]);
-      const text = query.slice(0, MAX_QUERY_LENGTH);
-      const scores = keywords.score(text);
-      const ids = new Set([...names.find(text, acceptId, scores), ...best(scores, limit, acceptId)]);
-      return { tools: [...ids].slice(0, limit).flatMap((id) => tools[id] ?? []), mode: "keyword" };
-    },
-  };
+  constructor(context: SearchContext) {
+    this.#context = context;
+    this.semantics = new Semantics(context);
+  }
+
+  async search<T extends Searchable>(request: SearchRequest<T>): Promise<SearchOutcome<T>> {
+    const { tools, accept, limit } = request;
+    const query = request.query.slice(0, MAX_QUERY_LENGTH);
+    const wanted = searchMode(this.#context.setup);
+    // Asked first, so that the model works while the keywords are scored.
+    const attempt = wanted === "keyword" ? undefined : this.semantics.attempt(query, tools);
+    const { names, keywords } = this.index(tools);
+    const accepted = new Uint8Array(tools.length);
+    tools.forEach((tool, id) => (accepted[id] = Number(accept(tool))));
+    const byWords = keywords.score(query);
+    const { similarities, notice }: Attempt = (await attempt) ?? {};
+
+    const mode = similarities ? wanted : "keyword";
+    const { signals, scores } = fuse(
+      { keywords: mode === "semantic" ? undefined : byWords, similarities },
+      accepted,
+    );
+    const named = names.find(query, (id) => accepted[id] === 1, scores);
+    const ids = [...new Set([...named, ...best(scores, limit)])].slice(0, limit);
+
+    const explain = (tool: T): Explanation => {
+      const id = tools.indexOf(tool);
+      return {
+        named: named.includes(id),
+        points: Object.fromEntries(signals.map(({ name, points }) => [name, points[id] ?? 0])),
+        words: mode === "semantic" ? [] : keywords.matches(query, id),
+      };
+    };
+    return { tools: ids.flatMap((id) => tools[id] ?? []), mode, notice, explain };
+  }
+
+  /** Builds a catalog's keyword index, or reads it from the cache, once. */
+  index(tools: readonly Searchable[]): Indexed {
+    const known = this.#catalogs.get(tools);
+    if (known) return known;
+    const { index, saved = this.#saved } = keywordIndex(tools, this.#context);
+    const indexed = { names: new NameTable(tools), keywords: new KeywordRanker(index) };
+    this.#catalogs.set(tools, indexed);
+    this.#saved = saved;
+    return indexed;
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.#saved, this.semantics.close()]);
+  }
 }

@@ -45,6 +45,7 @@ export class ManifestCache<Note> {
     let details: Map<string, ToolDetails> | undefined;
     cached.manifest.details = () =>
       (details ??= new Map(JSON.parse(body.toString("utf8", summaryEnd)) as [string, ToolDetails][]));
+    cached.manifest.detailsJson = () => body.subarray(summaryEnd + 1);
     return cached;
   }
 

@@ -15,3 +15,11 @@ export function explainFailure(error: unknown): string {
   }
   return message;
 }
+
+/** fetch says only "fetch failed", and keeps the reason in its cause. */
+export function withCause(error: unknown): string {
+  let root = error;
+  while (root instanceof Error && root.cause instanceof Error) root = root.cause;
+  const [message, reason] = [messageOf(error), messageOf(root)];
+  return message.includes(reason) ? message : `${message} (${reason})`;
+}

@@ -36,14 +36,18 @@ export interface UserFolders {
   cache: string;
   /** Logins, backups and the usage log. */
   state: string;
+  /** Downloaded models and their runtime. */
+  models: string;
 }
 
 export function userFolders(env: Env): UserFolders {
   const platform = envPaths("packmux", { suffix: "" });
   const home = env.PACKMUX_HOME?.trim();
+  const cache = home ? resolve(home, "cache") : platform.cache;
   return {
     config: platform.config,
-    cache: home ? resolve(home, "cache") : platform.cache,
+    cache,
+    models: resolve(env.PACKMUX_MODELS?.trim() || join(cache, "models")),
     state: home ? resolve(home, "state") : platform.data,
   };
 }

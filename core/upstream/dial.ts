@@ -1,5 +1,5 @@
 import { ProtocolError, SdkHttpError, type VersionNegotiationMode } from "@modelcontextprotocol/client";
-import { messageOf } from "../kernel/errors.ts";
+import { withCause } from "../system/failure.ts";
 import type { Redact } from "../system/secrets.ts";
 import { ChildTransport, type Command } from "./child-transport.ts";
 import { type Address, httpTransport } from "./http-transports.ts";
@@ -71,15 +71,7 @@ export function statusOf(error: unknown): number | undefined {
   return error instanceof SdkHttpError ? error.status : undefined;
 }
 
-/** fetch says only "fetch failed", and keeps the reason in its cause. */
 function wordsFor(error: unknown): string {
-  let root = error;
-  while (root instanceof Error && root.cause instanceof Error) root = root.cause;
   const status = statusOf(error);
-  const words = [
-    status && !messageOf(error).includes(`HTTP ${status}`) && `HTTP ${status}:`,
-    messageOf(error).replace(/^Version negotiation (probe )?failed: /, ""),
-    !messageOf(error).includes(messageOf(root)) && `(${messageOf(root)})`,
-  ];
-  return words.filter(Boolean).join(" ");
+  return status ? `HTTP ${status}: ${withCause(error)}` : withCause(error);
 }

@@ -1,10 +1,15 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { createSearcher } from "../../../core/search/searcher.ts";
+import { loadConfig } from "../../../core/config/load.ts";
+import { ToolSearch } from "../../../core/search/searcher.ts";
+import { project } from "../../support/project.ts";
 
 /** Tools by own name. A value is a description, or a definition with `keywords`, `examples` and `listedAs`. */
 function pack(name, tools, manifest = {}) {
-  const shared = { name, manifest: { description: "", ...manifest } };
+  const shared = {
+    name,
+    manifest: { description: "", detailsJson: () => JSON.stringify(tools), ...manifest },
+  };
   return Object.entries(tools).map(([ownName, spec]) => {
     const { listedAs, keywords, examples, ...rest } = typeof spec === "string" ? { description: spec } : spec;
     const definition = { name: ownName, inputSchema: { type: "object" }, ...rest };
@@ -17,7 +22,7 @@ function pack(name, tools, manifest = {}) {
   });
 }
 
-const searcher = createSearcher();
+const searcher = new ToolSearch({ setup: await loadConfig(undefined), cacheDir: project(), log: console });
 
 async function search(query, tools = CATALOG, { accept = () => true, limit = 5 } = {}) {
   return (await searcher.search({ query, tools, accept, limit })).tools.map((tool) => tool.name);

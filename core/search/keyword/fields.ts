@@ -1,4 +1,4 @@
-import type { Searchable } from "../kernel/searcher.ts";
+import type { Searchable } from "../../kernel/searcher.ts";
 
 /** One kind of text in a document. */
 export interface Field<Document> {

@@ -1,5 +1,5 @@
-import type { KeywordIndex } from "./keyword-index.ts";
-import { corrections } from "./spelling.ts";
+import type { KeywordIndex } from "./inverted-index.ts";
+import { corrections } from "../spelling.ts";
 
 const MIN_LENGTH = { abbreviation: 4, root: 5, half: 3 };
 

@@ -1,7 +1,7 @@
 import { stemmer } from "stemmer";
 import type { Lexicon } from "./lexicon.ts";
 import { ALIKE_WORDS, SAME_WORDS } from "./synonyms.ts";
-import { isFiller, isStopWord, wordsOf } from "./words.ts";
+import { isFiller, isStopWord, wordsOf } from "../words.ts";
 
 /** One thing that a query asks for. */
 export interface Concept {

@@ -1,4 +1,4 @@
-import { isStopWord, wordsOf } from "./words.ts";
+import { isStopWord, wordsOf } from "../words.ts";
 
 /** A stretch of text between ASCII spaces and punctuation, with the ids of its words. */
 interface Chunk {

@@ -1,4 +1,4 @@
-import { type KeywordIndex, listAt, type Postings } from "./keyword-index.ts";
+import { type KeywordIndex, listAt, type Postings } from "./inverted-index.ts";
 import { Lexicon } from "./lexicon.ts";
 import { type Concept, parseQuery } from "./query.ts";
 import { Tally } from "./tally.ts";
@@ -50,6 +50,31 @@ export class KeywordRanker {
       scores[tool] = (score + (hintScores[tool] ?? 0)) * (1 + SHARE.name * covered * covered);
     }
     return scores;
+  }
+
+  /** The query's words that a tool or its pack holds. One that it holds in another form reads `asked=held`. */
+  matches(query: string, tool: number): string[] {
+    const { words, tools, packs, packOfTool } = this.#index;
+    const isHeld = (word: number): boolean =>
+      listAt(tools, word).includes(tool) || listAt(packs, word).includes(packOfTool[tool] ?? 0);
+    return parseQuery(query, this.#lexicon).flatMap(({ word, readings }) => {
+      for (const [phrase] of [...readings].sort(([, a], [, b]) => b - a)) {
+        const held = phrase.split(" ").map((stem) => {
+          const forms = this.#lexicon
+            .formsOf(stem)
+            .filter(isHeld)
+            .map((form) => words[form]);
+          return forms.includes(word) ? word : forms[0];
+        });
+        if (held.includes(undefined)) continue;
+        return held[0] === word && held.length === 1
+          ? word
+          : word
+            ? `${word}=${held.join(" ")}`
+            : `(${held[0]})`;
+      }
+      return [];
+    });
   }
 
   #scoreDocuments(postings: Postings, concepts: readonly Concept[]): Float32Array {
