@@ -32,8 +32,10 @@ export async function run(words: string[], flags: Flags): Promise<void> {
         answer.tools.map(({ name, pack, description }) => [name, pack, firstSentence(description, 90)]),
       );
     if (answer.notice) runtime.log.warn(answer.notice);
-    if (answer.tools.length === 0)
-      print(`No tool fits. The packs are: ${answer.packs?.map(({ name }) => name).join(", ")}.`);
+    if (answer.packs) {
+      const packs = answer.packs.map(({ name }) => name).join(", ");
+      print(`No tool fits${answer.tools.length > 0 ? " well" : ""}. The packs are: ${packs}.`);
+    }
     if (answer.notSearched) runtime.log.warn(`Not searched: ${answer.notSearched.join(", ")}.`);
   });
 }

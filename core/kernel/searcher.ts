@@ -38,6 +38,8 @@ export interface SearchOutcome<T extends Searchable> {
   mode: SearchMode;
   /** Why that is not the ranking that the config asks for. */
   notice?: string;
+  /** The tools share a word with the query, but most likely not its meaning. */
+  isDoubtful?: boolean;
   explain?: (tool: T) => Explanation;
 }
 

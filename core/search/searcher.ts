@@ -35,17 +35,15 @@ export class ToolSearch {
     // Asked first, so that the model works while the keywords are scored.
     const attempt = wanted === "keyword" ? undefined : this.semantics.attempt(query, tools);
     const { names, keywords } = this.index(tools);
-    const accepted = new Uint8Array(tools.length);
-    tools.forEach((tool, id) => (accepted[id] = Number(accept(tool))));
+    const isAccepted = (id: number): boolean => tools[id] !== undefined && accept(tools[id]);
+    const accepted = tools.map((_, id) => id).filter(isAccepted);
     const byWords = keywords.score(query);
     const { similarities, notice }: Attempt = (await attempt) ?? {};
 
     const mode = similarities ? wanted : "keyword";
-    const { signals, scores } = fuse(
-      { keywords: mode === "semantic" ? undefined : byWords, similarities },
-      accepted,
-    );
-    const named = names.find(query, (id) => accepted[id] === 1, scores);
+    const evidence = { keywords: mode === "semantic" ? undefined : byWords, similarities };
+    const { signals, scores, isDoubtful } = fuse(evidence, accepted, tools.length);
+    const named = names.find(query, isAccepted, scores);
     const ids = [...new Set([...named, ...best(scores, limit)])].slice(0, limit);
 
     const explain = (tool: T): Explanation => {
@@ -56,7 +54,8 @@ export class ToolSearch {
         words: mode === "semantic" ? [] : keywords.matches(query, id),
       };
     };
-    return { tools: ids.flatMap((id) => tools[id] ?? []), mode, notice, explain };
+    const hits = ids.flatMap((id) => tools[id] ?? []);
+    return { tools: hits, mode, notice, isDoubtful: isDoubtful && named.length === 0, explain };
   }
 
   /** Builds a catalog's keyword index, or reads it from the cache, once. */

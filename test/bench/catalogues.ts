@@ -132,7 +132,7 @@ export async function withCatalogue(servers, use) {
       byPack.delete(pack.name);
     }
     if (byPack.size > 0) throw new Error(`Packs are missing: ${[...byPack.keys()].join(", ")}`);
-    return await use({ cwd, labels, connect });
+    return await use({ cwd, env, labels, connect });
   } finally {
     await Promise.all(clients.map((client) => client.close()));
     rmSync(cwd, { recursive: true, force: true, maxRetries: 5 });

@@ -1,6 +1,11 @@
+import { execFileSync } from "node:child_process";
+import { setTimeout as sleep } from "node:timers/promises";
+import { userFolders } from "../../core/system/paths.ts";
+import { CLI, write } from "../support/project.ts";
 import { commandLine, readSet, searchText, withCatalogue } from "./catalogues.ts";
 
 const SETS = ["servers", "bfcl-live", "livemcp", "metatool"];
+const MODES = ["keyword", "hybrid", "semantic"];
 /** MRR counts a tool down to this rank. */
 const DEPTH = 10;
 
@@ -27,23 +32,54 @@ async function ask(client, labels, { query, style, relevant }) {
   const start = performance.now();
   const text = await searchText(client, { query, limit: DEPTH });
   const ms = performance.now() - start;
-  const at = JSON.parse(text).tools.findIndex((tool) => relevant.includes(labels.get(tool.name)));
-  return { style, ms, rank: at < 0 ? Infinity : at + 1 };
+  const { tools, mode } = JSON.parse(text);
+  const at = tools.findIndex((tool) => relevant.includes(labels.get(tool.name)));
+  return { style, mode, ms, rank: at < 0 ? Infinity : at + 1 };
 }
 
-const [dir, ...chosen] = commandLine(`npm run bench:search -- DIR [${[...SETS, "padded"].join(" | ")}]...`);
-const rows = {};
-for (const name of chosen.length > 0 ? chosen : SETS) {
-  const { servers, queries } = readSet(dir, name);
-  await withCatalogue(servers, async ({ labels, connect }) => {
-    const client = await connect();
-    const first = await ask(client, labels, queries[0]);
-    const results = [];
-    for (const query of queries) results.push(await ask(client, labels, query));
+/** Sets the mode and indexes, as a user would. */
+function prepare({ cwd, env }, mode) {
+  write(cwd, { "mcp.config.json": { profile: "dynamic", packs: ["./packs/*"], search: { mode } } });
+  execFileSync(process.execPath, [CLI, "index"], { cwd, env, stdio: ["ignore", "ignore", "inherit"] });
+}
 
-    rows[name] = { tools: labels.size, ...summarize(results), "first ms": round(first.ms, 0) };
-    for (const style of new Set(queries.flatMap((query) => query.style ?? []))) {
-      rows[`${name}: ${String(style)}`] = summarize(results.filter((result) => result.style === style));
+async function measure({ labels, connect }, queries, mode) {
+  const client = await connect();
+  const first = await ask(client, labels, queries[0]);
+  for (let tries = 0; (await ask(client, labels, queries[0])).mode !== mode && tries < 100; tries++)
+    await sleep(100);
+  const results = [];
+  for (const query of queries) results.push(await ask(client, labels, query));
+  await client.close();
+  if (results.some((result) => result.mode !== mode)) throw new Error(`Not every search was ${mode}.`);
+  return { first, results };
+}
+
+const ALL_SETS = [...SETS, "padded"];
+const [dir, ...chosen] = commandLine(
+  `npm run bench:search -- DIR [${[...ALL_SETS, ...MODES].join(" | ")}]...`,
+);
+const chosenOf = (names, usual) =>
+  names.some((name) => chosen.includes(name)) ? names.filter((name) => chosen.includes(name)) : usual;
+
+const rows = {};
+for (const name of chosenOf(ALL_SETS, SETS)) {
+  const { servers, queries } = readSet(dir, name);
+  await withCatalogue(servers, async (catalogue) => {
+    // The model and its runtime are downloaded once, to where the user's are.
+    catalogue.env.PACKMUX_MODELS = userFolders(process.env).models;
+    for (const mode of chosenOf(MODES, MODES)) {
+      prepare(catalogue, mode);
+      const { first, results } = await measure(catalogue, queries, mode);
+      rows[`${name} ${mode}`] = {
+        tools: catalogue.labels.size,
+        ...summarize(results),
+        "first ms": round(first.ms, 0),
+      };
+      for (const style of new Set(queries.flatMap((query) => query.style ?? [])))
+        rows[`${name} ${mode}: ${String(style)}`] = summarize(
+          results.filter((result) => result.style === style),
+        );
     }
   });
 }

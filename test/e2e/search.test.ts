@@ -62,6 +62,11 @@ describe("with an embeddings URL", () => {
     const miss = await session.json("search_tools", { query: "zebra" });
     expect(miss).toMatchObject({ tools: [], mode: "hybrid", note: expect.stringContaining("load_tools") });
     expect(miss.packs).toHaveLength(4);
+    expect(await session.json("search_tools", { query: "zebra card" })).toMatchObject({
+      tools: [{ name: "refund" }],
+      packs: miss.packs,
+      note: expect.stringContaining("No tool fits well"),
+    });
     expect(requests[0]).toEqual({ path: "/v1/embeddings", model: "topics", authorization: `Bearer ${KEY}` });
   });
 

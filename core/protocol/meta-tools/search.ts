@@ -33,7 +33,7 @@ export interface SearchAnswer extends Entries {
   mode: SearchOutcome<Tool>["mode"];
   /** Why that is not the mode that the config asks for. */
   notice?: string;
-  /** Given when browsing, and when nothing fits. */
+  /** Given when browsing, and when nothing fits well. */
   packs?: PackEntry[];
   /** Packs whose tools could not be searched, because they are still being indexed or are broken. */
   notSearched?: string[];
@@ -74,13 +74,11 @@ export async function search(context: MetaContext, args: SearchArguments): Promi
   if (!query && !pack) return { tools: [], mode: "keyword", ...packEntries(reach) };
 
   const limit = args.limit && args.limit > 0 ? args.limit : defaultLimit(reach, query);
-  const { tools, mode, notice } = await rank(context, query, pack, limit);
+  const { tools, mode, notice, isDoubtful } = await rank(context, query, pack, limit);
+  const everything = session.metaTools === "lazy" ? ', or list everything with load_tools names ["*"]' : "";
+  const advice = `Try other words, browse a pack${everything}.`;
   if (tools.length === 0) {
-    const everything = session.metaTools === "lazy" ? ', or list everything with load_tools names ["*"]' : "";
-    const note =
-      pack?.problem && !isPending(pack)
-        ? pack.problem.message
-        : `No tool fits. Try other words, browse a pack${everything}.`;
+    const note = pack?.problem && !isPending(pack) ? pack.problem.message : `No tool fits. ${advice}`;
     return { tools: [], mode, notice, ...packEntries(reach), note, notSearched };
   }
 
@@ -88,7 +86,16 @@ export async function search(context: MetaContext, args: SearchArguments): Promi
   const shown = tools.slice(0, entries.tools.length);
   const loaded = args.load ? await session.load(shown.map((tool) => tool.id)) : undefined;
   const failed = loaded?.failed.size ? Object.fromEntries(loaded.failed) : undefined;
-  return { ...entries, mode, notice, notSearched, instructions: context.newInstructions(shown), failed };
+  const doubt = isDoubtful && { packs: packEntries(reach).packs, note: `No tool fits well. ${advice}` };
+  return {
+    ...entries,
+    ...doubt,
+    mode,
+    notice,
+    notSearched,
+    instructions: context.newInstructions(shown),
+    failed,
+  };
 }
 
 /** Leaves room for every tool that the query names. */

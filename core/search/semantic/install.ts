@@ -95,10 +95,11 @@ async function downloadModel(name: string, folder: string, env: Env, show: ShowP
   for (const file of TOKENIZER_FILES) await downloadOneOf([file]);
 }
 
-function save({ body, headers }: Response, path: string, show: ShowProgress): Promise<void> {
-  return show(basename(path), Number(headers.get("content-length")), (advance) => {
+/** Holds on to the response: once that is garbage, fetch empties its body without an error. */
+function save(response: Response, path: string, show: ShowProgress): Promise<void> {
+  return show(basename(path), Number(response.headers.get("content-length")), (advance) => {
     async function* counted(): AsyncIterable<Uint8Array> {
-      for await (const chunk of (body ?? []) as AsyncIterable<Uint8Array>) {
+      for await (const chunk of (response.body ?? []) as AsyncIterable<Uint8Array>) {
         advance(chunk.length);
         yield chunk;
       }

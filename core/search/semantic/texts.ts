@@ -3,7 +3,7 @@ import type { Searchable } from "../../kernel/searcher.ts";
 import { clip, oneLine } from "../../system/text.ts";
 
 /** In characters. A longer text blurs into a vector that is near to nothing. */
-const LENGTH = { description: 500, parameter: 100, whole: 1000, query: 500 };
+const LENGTH = { description: 300, parameters: 200, parameter: 100, whole: 800, query: 500 };
 const CASE_CHANGE = /(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])/g;
 
 /** Texts with nothing in common. How alike a model finds them is where its scale begins. */
@@ -44,7 +44,7 @@ function parameters({ properties }: Record<string, unknown>): string {
     const choices = Array.isArray(values) ? values.filter((value) => typeof value === "string") : [];
     return [spaced(name), about, ...choices.slice(0, 12).map(spaced)].join(" ").trim();
   });
-  return described.join("; ");
+  return clip(described.join("; "), LENGTH.parameters);
 }
 
 /** A name as words, which is what a model was trained on. */
