@@ -46,7 +46,7 @@ test("after one command, search finds what keywords miss, and still knows a miss
     first[query] = namesOf(await session.json("search_tools", { query }))[0];
   expect(first).toEqual(REQUESTS);
   expect(byKeyword).not.toEqual(REQUESTS);
-  for (const query of ["medieval poetry", "xqzv wkjh", "?!"])
+  for (const query of ["zebra giraffe", "xqzv wkjh", "?!"])
     expect(await session.json("search_tools", { query })).toMatchObject({ mode: "hybrid", tools: [] });
   expect((await session.json("search_tools", { query: "天气 ".repeat(3000) })).mode).toBe("hybrid");
 });
