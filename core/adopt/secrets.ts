@@ -1,6 +1,6 @@
 import { Placeholders } from "../config/placeholders.ts";
 import type { ServerEntry } from "../config/server-entry.ts";
-import { secretsOf } from "../sources/servers/launch.ts";
+import { namedSecrets } from "../sources/servers/secrets.ts";
 
 /** A long run of letters and digits that is no version or digest, or a UUID. */
 const RANDOM =
@@ -25,10 +25,10 @@ export function secretsWrittenIn({ args, env, url, headers }: ServerEntry): Secr
   const inRecord = (field: string, record: Record<string, string | null>): Secret[] =>
     Object.entries(record).flatMap(([name, value]) => {
       const text = literal(value ?? "");
-      return found(`${field}.${name}`, [text], secretsOf({ ...command, env: { [name]: text } }));
+      return found(`${field}.${name}`, [text], namedSecrets({ ...command, env: { [name]: text } }));
     });
   const inWords = (field: string, words: string[]): Secret[] =>
-    found(field, words, secretsOf({ ...command, args: words }));
+    found(field, words, namedSecrets({ ...command, args: words }));
   return [
     ...inWords("args", args.map(literal)),
     ...inWords("url", [literal(url ?? "")]),

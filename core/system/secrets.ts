@@ -6,7 +6,7 @@ const SHORTEST_SECRET = 6;
 
 export type Redact = (text: string) => string;
 
-export function isSecretName(name: string): boolean {
+function isSecretName(name: string): boolean {
   return SECRET_NAME.test(name);
 }
 

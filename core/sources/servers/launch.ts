@@ -3,9 +3,9 @@ import { readEnvFile } from "../../config/environment.ts";
 import type { Setup } from "../../config/load.ts";
 import { Placeholders } from "../../config/placeholders.ts";
 import type { ServerEntry } from "../../config/server-entry.ts";
-import { type Env, resolvePath } from "../../system/paths.ts";
-import { isSecretName, secretsIn } from "../../system/secrets.ts";
+import { resolvePath } from "../../system/paths.ts";
 import type { Address, Command } from "../../upstream/dial.ts";
+import { type Secrets, secretsOf } from "./secrets.ts";
 
 /** A variable or header that is nothing but `${VAR:-}` is passed on only if there is something to pass. */
 const IF_SET = /^\$\{\w+:-\}$/;
@@ -14,7 +14,7 @@ const IF_SET = /^\$\{\w+:-\}$/;
 export interface Launch {
   target: Command | Address;
   /** The values that must reach no log, cache or error. */
-  secrets: string[];
+  secrets: Secrets;
 }
 
 export async function launchOf(entry: ServerEntry, { env, root }: Setup): Promise<Launch> {
@@ -50,39 +50,5 @@ export async function launchOf(entry: ServerEntry, { env, root }: Setup): Promis
   }
   if ("url" in target && !(URL.canParse(target.url) && /^https?:\/\//i.test(target.url)))
     throw new Error("its url must start with http:// or https://.");
-  return {
-    target,
-    secrets: [...secretsIn(used), ...secretsOf(target)],
-  };
-}
-
-export function secretsOf(target: Launch["target"]): string[] {
-  return "url" in target ? addressSecrets(target) : commandSecrets(target);
-}
-
-function commandSecrets({ args, env }: Command): string[] {
-  const named = args.flatMap((arg, at): Env[] => {
-    const [, name, value] = /^([\w-]+)\s*[=:](?!\/\/)\s*(.*)/s.exec(arg) ?? [];
-    const flag = args[at - 1]?.match(/^--?[\w-]+$/)?.[0] ?? "";
-    return [{ [flag]: arg }, ...(name ? [{ [name]: value }] : [])];
-  });
-  const inUrls = args.filter((arg) => /^https?:/i.test(arg) && URL.canParse(arg)).flatMap(urlSecrets);
-  return [...[env, ...named].flatMap(secretsIn).flatMap(withoutScheme), ...inUrls];
-}
-
-function addressSecrets({ url, headers }: Address): string[] {
-  return [...secretsIn(headers).flatMap(withoutScheme), ...urlSecrets(url)];
-}
-
-function urlSecrets(url: string): string[] {
-  const { password, searchParams } = new URL(url);
-  const inQuery = [...searchParams].flatMap(([name, value]) =>
-    isSecretName(name) ? [value, encodeURIComponent(value)] : [],
-  );
-  return [password, ...inQuery];
-}
-
-/** A server that complains of `Bearer abc` may quote `abc` alone. */
-function withoutScheme(secret: string): string[] {
-  return [secret, secret.replace(/^\s*(bearer|basic|token)\s+/i, "").trim()];
+  return { target, secrets: secretsOf(target, used) };
 }

@@ -2,10 +2,11 @@ import * as z from "zod";
 import { isObject } from "../../kernel/fit.ts";
 import { createManifest, type Manifest, type ToolDetails } from "../../kernel/manifest.ts";
 import type { JsonObject } from "../../pack/content.ts";
-import type { Redact } from "../../system/secrets.ts";
 import { firstSentence } from "../../system/text.ts";
 import type { Listing, RawTool } from "../../upstream/listing.ts";
+import { maskedListing } from "./masked-listing.ts";
 import { flatRoot, portableSchema } from "./portable-schema.ts";
+import type { Secrets } from "./secrets.ts";
 
 const TOPICS = 8;
 const COMMON_WORDS = new Set(
@@ -45,10 +46,8 @@ const toolFields = z.object({
 });
 
 /** What a server listed, made safe to list and to cache. */
-export function serverManifest(name: string, listing: Listing, redact: Redact): Manifest {
-  const { info, instructions, tools, offers } = JSON.parse(JSON.stringify(listing), (_key, value: unknown) =>
-    typeof value === "string" ? redact(value) : value,
-  ) as Listing;
+export function serverManifest(name: string, listing: Listing, secrets: Secrets): Manifest {
+  const { info, instructions, tools, offers } = maskedListing(listing, secrets);
   const description = info.description ?? topicsOf(tools, name) ?? firstSentence(instructions ?? "");
   const version = /^\d+\.\d+\.\d+/.exec(info.version ?? "")?.[0] ?? "0.0.0";
   return createManifest({ name, version, description, instructions, offers }, tools.map(detailsOf));

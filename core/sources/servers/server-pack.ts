@@ -45,7 +45,7 @@ export class ServerPack implements Member {
     this.#context = context;
     // A new token, or a start in another project, is no reason for a cold start: any connection corrects the list.
     const target = { ...launch.target, cwd: entry.cwd };
-    this.#cacheKey = redactor(launch.secrets)(JSON.stringify([context.host.setup.root, name, target]));
+    this.#cacheKey = redactor(launch.secrets.named)(JSON.stringify([context.host.setup.root, name, target]));
     const cached = context.cache.read(this.#cacheKey)?.manifest;
     this.pack = cached ? this.#usable(cached) : this.#unusable(fault("PACK_PENDING", name));
   }

@@ -54,7 +54,7 @@ export class ServerRunner {
       ...this.#history,
       name,
       connect,
-      redact: redactor(launch.secrets),
+      redact: redactor(launch.secrets.all),
     });
   }
 
@@ -62,8 +62,9 @@ export class ServerRunner {
     const { name, launch, timeout, host, onManifest } = this.#options;
     const { backOff } = this.#history;
     const { target } = launch;
-    const redact = redactor(launch.secrets);
-    const onListing = (listing: Listing): Promise<void> => onManifest(serverManifest(name, listing, redact));
+    const redact = redactor(launch.secrets.all);
+    const onListing = (listing: Listing): Promise<void> =>
+      onManifest(serverManifest(name, listing, launch.secrets));
     const env = "env" in target && {
       env: { ...baseEnv(host.setup.env), ...target.env, ...ancestry(host.setup) },
     };
