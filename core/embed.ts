@@ -1,24 +1,25 @@
 import { randomUUID } from "node:crypto";
-import { resolve } from "node:path";
 import type { Transport } from "@modelcontextprotocol/server";
 import { environmentOf } from "./config/environment.ts";
 import { type Config, parseConfig } from "./config/schema.ts";
 import { Runtime } from "./host.ts";
 import { fault } from "./kernel/errors.ts";
+import { checked, hostOptions, serverTransport, sessionChoice } from "./library/inputs.ts";
+import { sessionOn } from "./library/session.ts";
+import type { Host, HostOptions, SessionChoice } from "./library/types.ts";
 import type { Connection } from "./protocol/connection.ts";
 import type { Conversation } from "./protocol/conversation.ts";
-import { load, unload } from "./protocol/meta-tools/load.ts";
-import { search } from "./protocol/meta-tools/search.ts";
 import { warningsOf } from "./protocol/report.ts";
+import { withStdoutDiverted } from "./system/divert-stdout.ts";
 import { stderrLog } from "./system/log.ts";
-import type { Host, HostOptions, HostSession, SessionChoice } from "./library/types.ts";
+import { reserveStdout } from "./system/stdout.ts";
 
 export async function startRuntime(config: Config, options: HostOptions): Promise<Runtime> {
-  const { log = stderrLog() } = options;
-  const root = resolve(options.root ?? ".");
+  const { root, env: real, log = stderrLog() } = checked("createHost's options", hostOptions, options);
   const settings = parseConfig(config, "createHost");
-  const env = await environmentOf(root, options.env);
-  return Runtime.start(async () => ({ settings, root, env, imports: [] }), { log });
+  const env = await environmentOf(root, real);
+  // On a cold cache a server's factory runs here, and stdout may be about to carry the protocol.
+  return withStdoutDiverted(() => Runtime.start(async () => ({ settings, root, env, imports: [] }), { log }));
 }
 
 /** The library's small face on the runtime. */
@@ -30,9 +31,12 @@ export function hostOn(runtime: Runtime, info?: HostOptions["serverInfo"]): Host
   let isClosed = false;
   let endStdio: (() => void) | undefined;
 
-  const converse = (choice?: SessionChoice): Conversation => {
+  const converse = (choice: SessionChoice = {}): Conversation => {
     if (isClosed) throw fault("CLOSED");
-    return runtime.converse({ id: randomUUID(), profile: choice?.profile });
+    return runtime.converse({
+      id: randomUUID(),
+      ...checked("A session's { profile }", sessionChoice, choice),
+    });
   };
   const withWarningsLogged = (conversation: Conversation): Conversation => {
     for (const warning of warningsOf(conversation)) {
@@ -50,8 +54,9 @@ export function hostOn(runtime: Runtime, info?: HostOptions["serverInfo"]): Host
 
   return {
     close,
-    session: (choice) => sessionOn(withWarningsLogged(converse(choice))),
+    session: (choice) => sessionOn(withWarningsLogged(converse(choice)), () => isClosed),
     async connect(transport, choice) {
+      checked("connect", serverTransport, transport);
       const { connect } = await import("./protocol/connection.ts");
       const conversation = withWarningsLogged(converse(choice));
       const connection = await connect(conversation, transport as Transport, { protocol, info, log });
@@ -60,22 +65,12 @@ export function hostOn(runtime: Runtime, info?: HostOptions["serverInfo"]): Host
       return connection;
     },
     async serveStdio(choice) {
-      const { serveStdio } = await import("./protocol/stdio.ts");
+      const conversation = converse(choice);
       const closing = new Promise<void>((end) => (endStdio = end));
-      await serveStdio(converse(choice), { protocol, info, log }, closing).finally(close);
+      // At once, since a pack may print while the import is awaited.
+      reserveStdout();
+      const { serveStdio } = await import("./protocol/stdio.ts");
+      await serveStdio(conversation, { protocol, info, log }, closing).finally(close);
     },
-  };
-}
-
-function sessionOn(conversation: Conversation): HostSession {
-  return {
-    instructions: () => conversation.instructions(),
-    // A copy, since frameworks change the schemas that they are given.
-    list: () => structuredClone(conversation.list()),
-    search: async (query, options) => structuredClone(await search(conversation, { ...options, query })),
-    load: async (names, options) => structuredClone(await load(conversation, { ...options, names })),
-    unload: (selectors) => unload(conversation.session, selectors),
-    call: (name, args, options) => conversation.invoke(name, args, options),
-    close: () => conversation.session.close(),
   };
 }

@@ -139,7 +139,7 @@ export class Runtime {
     try {
       await Promise.all(this.#sources.map((source) => source.update()));
       await waitAtMost(COLD_START_PATIENCE, this.#modules.settled());
-      if (isNew) checkProfiles(setup, this.#packs(), this.#profile);
+      if (isNew) checkProfiles(setup, this.#packs(), this.log, this.#profile);
       this.#checked = setup;
       if (this.#takeover)
         await this.#takeover.run(

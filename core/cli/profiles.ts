@@ -26,8 +26,9 @@ export function listProfiles(runtime: Runtime, json = false): void {
   ]);
   const costs = [...names].map((name) => {
     const conversation = runtime.converse({ profile: name });
-    for (const warning of warningsOf(conversation)) warnings.add(warning);
     const spec = policy.profiles.get(name);
+    // That a pack or `dynamic` would list nothing is no fault until someone chooses it.
+    if (spec || name === "full") for (const warning of warningsOf(conversation)) warnings.add(warning);
     const { profile, tokens } = costOf(conversation);
     return {
       name,

@@ -4,14 +4,21 @@ import { didYouMean, nearest } from "../kernel/nearest.ts";
 import type { Pack } from "../kernel/pack.ts";
 import { resolveProfile } from "../kernel/profiles.ts";
 import { select } from "../kernel/selectors.ts";
-import { profileChoice, splitList } from "./environment.ts";
+import type { Log } from "../system/log.ts";
+import { profileChoice } from "./environment.ts";
+import { splitList } from "./lists.ts";
 import type { Setup } from "./load.ts";
 
 /**
  * Refuses a wrong profile or selector before any session meets it, and names where it was written.
  * It needs the packs, since a profile that extends its own name may mean a pack.
  */
-export function checkProfiles({ settings, env, file }: Setup, packs: readonly Pack[], flag?: string): void {
+export function checkProfiles(
+  { settings, env, file }: Setup,
+  packs: readonly Pack[],
+  log: Log,
+  flag?: string,
+): void {
   const { profiles, core, exclude, directOnly } = settings;
   const context = {
     profiles,
@@ -47,7 +54,7 @@ export function checkProfiles({ settings, env, file }: Setup, packs: readonly Pa
       `profiles.${name}.extends: there is no profile or pack "${parent}".${didYouMean(near)}`,
     );
   }
-  const { profile, add, remove } = profileChoice(flag, env, settings.profile);
+  const { profile, add, remove } = profileChoice(flag, env, settings.profile, (warning) => log.warn(warning));
   check(splitList(flag).length > 0 ? "--profile" : "MCP_PROFILE", [profile]);
   check("MCP_CUSTOM_TOOLS", [], add);
   check("MCP_EXCLUDE_TOOLS", [], remove);

@@ -108,11 +108,15 @@ function isDefaultExport(value: unknown): boolean {
 
 /** A config may read the `.env` beside it from `process.env`, but nothing else in the process should. */
 async function withVariables<T>(env: Env, work: () => Promise<T>): Promise<T> {
-  const added = Object.keys(env).filter((name) => !(name in process.env));
-  for (const name of added) process.env[name] = env[name];
+  const real = { ...process.env };
+  const changed = Object.keys(env).filter((name) => real[name] !== env[name]);
+  for (const name of changed) process.env[name] = env[name];
   try {
     return await work();
   } finally {
-    for (const name of added) delete process.env[name];
+    for (const name of changed) {
+      if (name in real) process.env[name] = real[name];
+      else delete process.env[name];
+    }
   }
 }

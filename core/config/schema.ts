@@ -4,7 +4,9 @@ import { isObject } from "../kernel/fit.ts";
 import { BUILT_IN_PROFILES, RESERVED_NAMES } from "../kernel/names.ts";
 import type { MountedServer } from "../library/from-mcp-server.ts";
 import type { PackDefinition } from "../pack/types.ts";
+import { hasMethods } from "../system/duck.ts";
 import { describeIssues } from "../system/issues.ts";
+import { splitList } from "./lists.ts";
 import type { ServerConfig } from "./server-entry.ts";
 import { amount, choice, duration, prefix, section, withoutForeign, word, words } from "./values.ts";
 
@@ -15,10 +17,23 @@ const packName = word
 
 export type PackObject = PackDefinition | MountedServer;
 
-const packSource = z.union(
-  [word, z.custom<PackObject>((value) => isObject(value) && "packmux" in value)],
-  'expected a path such as "./my-pack", "packmux:<name>" or an npm package',
-);
+const packSource = z.union([word, z.custom<PackObject>((value) => isObject(value) && "packmux" in value)], {
+  error: ({ input }) => adviceOnSource(input),
+});
+
+function adviceOnSource(given: unknown): string {
+  if (hasMethods(given, "connect"))
+    return "this is a server; wrap it as fromMcpServer(() => server, { name, description })";
+  if (typeof given === "function")
+    return "this is a function; if it makes a server, wrap it as fromMcpServer(it, { name, description })";
+  if (hasMethods(given, "then")) return "this is a promise; await it, or give the pack's path";
+  return 'expected a path such as "./my-pack", "packmux:<name>" or an npm package';
+}
+
+/** Not a pack, and not one of the things that are mistaken for one. */
+function isOptions(entry: unknown): boolean {
+  return isObject(entry) && !("packmux" in entry || "connect" in entry || "then" in entry);
+}
 
 const packOptions = section({
   /** A path or glob, `packmux:<name>`, an npm package, or a pack itself. */
@@ -35,7 +50,7 @@ const packOptions = section({
 const packEntry = z
   .preprocess(
     (entry: z.input<typeof packSource> | z.input<typeof packOptions>) =>
-      isObject(entry) && !("packmux" in entry) ? entry : { from: entry },
+      isOptions(entry) ? entry : { from: entry },
     packOptions,
   )
   .superRefine(({ from, name, isolation }, context) => {
@@ -88,7 +103,7 @@ const keys = {
   $schema: z.string().optional(),
   /** The version of this format. */
   version: z.literal(1, "this packmux reads version 1; upgrade it").optional(),
-  profile: word.default("auto"),
+  profile: word.transform((names) => splitList(names).join(",")).default("auto"),
   /** Listed from the start under `dynamic`. */
   core: words.default([]),
   packs: z.array(packEntry).default([]),

@@ -5,6 +5,7 @@ import { LONGEST_TIMER } from "../kernel/time-limit.ts";
 import { isObject } from "../kernel/fit.ts";
 import { bare } from "../kernel/nearest.ts";
 import { unknownKey } from "../system/issues.ts";
+import { splitAtCommas, splitList } from "./lists.ts";
 
 const DURATION_HELP = 'expected milliseconds, or text such as "30s" or "5m"';
 
@@ -17,10 +18,10 @@ export const duration = z.union([z.number(), z.string()], DURATION_HELP).transfo
 
 export const word = z.string().trim().min(1, "expected some text");
 
-/** A list of words. One word alone is a list of one. */
+/** A list of words, or a text that holds one. */
 export const words = z.preprocess(
-  (value: string | readonly string[]) => (typeof value === "string" ? [value] : value),
-  z.array(word),
+  (value: string | readonly string[]) => (typeof value === "string" ? splitList(value) : value),
+  z.array(word, "expected a list of names").transform((members) => members.flatMap(splitAtCommas)),
 );
 
 /** A whole number above zero, with or without quotes. */

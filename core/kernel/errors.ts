@@ -34,7 +34,7 @@ export const ERRORS = {
   TOOL_CHANGED: (tool: string) =>
     `"${tool}" is no longer marked read-only, so it was not run. Call it again if you mean to.`,
   TOOL_DIRECT_ONLY: (tool: string) =>
-    `"${tool}" runs only when called directly, so that the user can approve it. Load it, then call it by name.`,
+    `"${tool}" runs only when called directly, so that the user can approve it.`,
   ARGUMENTS_INVALID: (tool: string, problems: string) => `Wrong arguments for "${tool}": ${problems}`,
   CALL_TIMEOUT: (tool: string, ms: number) =>
     `"${tool}" gave no answer or progress for ${ms} ms and was stopped. It may have done part of its work.`,

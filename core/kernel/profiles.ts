@@ -36,6 +36,7 @@ export interface Profile {
 export interface ProfileChoice {
   /** One name, or several with commas. */
   profile: string;
+  /** Takes the place of the `lazyLoad` of each name that is not built in. */
   lazyLoad?: boolean;
   /** Offers the two extended-tools meta-tools in place of the five. */
   extended?: boolean;
@@ -62,17 +63,19 @@ const NOTHING: Profile = {
 };
 
 export function resolveProfile(choice: ProfileChoice, context: ProfileContext): Profile {
-  const names = namesIn(choice.profile);
-  const chosen = union(names.map((name) => resolveName(name, context, [])));
-  const { add = [], remove = [] } = choice;
-  const isNamed = names.some((name) => context.profiles.has(name) || context.isPack(name));
+  const { add = [], remove = [], lazyLoad } = choice;
+  const parts = namesIn(choice.profile).map((name) => {
+    const isNamed = context.profiles.has(name) || context.isPack(name);
+    return withLazyLoad(resolveName(name, context, []), isNamed ? lazyLoad : undefined);
+  });
+  const chosen = union(parts);
   return {
     ...chosen,
     include: [...chosen.include, ...add],
     allow: chosen.allow && [...chosen.allow, ...add],
     exclude: [...chosen.exclude, ...remove],
     spared: add,
-    metaTools: choice.extended ? "extended" : choice.lazyLoad && isNamed ? "lazy" : chosen.metaTools,
+    metaTools: choice.extended ? "extended" : chosen.metaTools,
   };
 }
 
@@ -129,8 +132,11 @@ function resolveSpec(
     readOnly: spec.readOnly ?? false,
   };
   const whole = union([...parents, own]);
-  const metaTools = spec.lazyLoad === undefined ? whole.metaTools : spec.lazyLoad ? "lazy" : "none";
-  return { ...whole, name, metaTools, allow: spec.allow ?? whole.allow };
+  return withLazyLoad({ ...whole, name, allow: spec.allow ?? whole.allow }, spec.lazyLoad);
+}
+
+function withLazyLoad(profile: Profile, lazyLoad: boolean | undefined): Profile {
+  return lazyLoad === undefined ? profile : { ...profile, metaTools: lazyLoad ? "lazy" : "none" };
 }
 
 /** Lists add up, and so do restrictions: combining profiles never lifts one. */

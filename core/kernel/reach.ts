@@ -42,9 +42,9 @@ export class Reach {
     return this.#bounds.some((bound) => bound.forbids(tool));
   }
 
-  /** The packs that are allowed as such, not just for some of their tools. */
+  /** The packs in reach that are allowed as such, not just for some of their tools. */
   wholePacks(): Pack[] {
-    return this.catalog.packs.filter((pack) => this.#bounds.every((bound) => bound.covers(pack)));
+    return this.packs.filter((pack) => this.#bounds.every((bound) => bound.covers(pack)));
   }
 
   toolsOf(pack: Pack): Tool[] {

@@ -1,3 +1,4 @@
+import { fault } from "../kernel/errors.ts";
 import type { PackInfo } from "../pack/types.ts";
 
 /** An `McpServer`, or a low-level `Server`, of either SDK line. */
@@ -21,5 +22,12 @@ export interface MountedServer extends MountOptions {
  * opens, so import the server's module inside it. It must not connect the server.
  */
 export function fromMcpServer(factory: MountedServer["factory"], options: MountOptions): MountedServer {
+  if (typeof factory !== "function")
+    throw fault(
+      "USAGE",
+      "fromMcpServer takes a function that gives the server: fromMcpServer(() => server, { name, description }).",
+    );
+  if (typeof (options ?? {}) !== "object")
+    throw fault("USAGE", "fromMcpServer takes { name, description } as its second argument.");
   return { ...options, packmux: "server", factory };
 }

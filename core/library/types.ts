@@ -6,7 +6,7 @@ import type { SearchAnswer, SearchArguments } from "../protocol/meta-tools/searc
 
 export interface HostOptions {
   /** The folder to which the config's paths are relative, and whose `.env` is read. By default the current one. */
-  root?: string;
+  root?: string | URL;
   /** Takes the place of `process.env`, for `MCP_PROFILE` and the rest. */
   env?: Record<string, string | undefined>;
   /** By default, stderr. */
@@ -46,8 +46,8 @@ export interface HostSession {
   list: () => ToolDefinition[];
   search: (query: string, options?: Omit<SearchArguments, "query">) => Promise<SearchAnswer>;
   /** With `profile`, it first replaces the list by that profile's. */
-  load: (selectors: readonly string[], options?: SessionChoice) => Promise<LoadAnswer>;
-  unload: (selectors: readonly string[]) => Promise<UnloadAnswer>;
+  load: (selectors: string | readonly string[], options?: SessionChoice) => Promise<LoadAnswer>;
+  unload: (selectors: string | readonly string[]) => Promise<UnloadAnswer>;
   /** Calls any tool in reach, listed or not, or a meta-tool. */
   call: (name: string, args?: unknown, options?: CallOptions) => Promise<ToolResult>;
   close: () => Promise<void>;

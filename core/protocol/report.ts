@@ -49,8 +49,21 @@ export function warningsOf(conversation: Conversation): string[] {
       ...ailing,
       ...catalog.warnings,
       ...driftIn(new Reach(catalog, []), selectorsOf(conversation.session)),
+      ...emptinessOf(conversation.session),
     ]),
   ];
+}
+
+/** A client shows a server with no tools as connected and well. */
+function emptinessOf(session: Session): string[] {
+  const { profile, reach, metaTools } = session;
+  const usable = metaTools === "none" ? session.toolsOf(profile) : reach.tools;
+  if (usable.length > 0 || reach.catalog.tools.length === 0 || reach.catalog.packs.some(isPending)) return [];
+  const advice =
+    profile.include.length === 0 && metaTools === "none" && profile.unknown.length === 0
+      ? 'Give it "include", "extends" or "lazyLoad".'
+      : 'Check its selectors, and what is taken away by "allow", "exclude", "readOnly" and MCP_EXCLUDE_TOOLS.';
+  return [`Profile "${profile.name}" ${metaTools === "none" ? "lists" : "reaches"} no tool. ${advice}`];
 }
 
 /** The selectors that shape a session, by where the user wrote them. */

@@ -2,6 +2,7 @@ import { pathToFileURL } from "node:url";
 import { isObject } from "../kernel/fit.ts";
 import type { MountedServer } from "../library/from-mcp-server.ts";
 import type { PackDefinition } from "../pack/types.ts";
+import { hasMethods } from "../system/duck.ts";
 import { explainFailure } from "../system/failure.ts";
 import { importDefault, type ImportOptions } from "../system/import-module.ts";
 import { distPath } from "../system/paths.ts";
@@ -25,5 +26,9 @@ export async function programOf(exported: unknown): Promise<Program> {
     return definedPack(exported as unknown as PackDefinition);
   if (isObject(exported) && exported.packmux === "server")
     return (await import("./mounted-server.ts")).mountedServer(exported as unknown as MountedServer);
+  if (hasMethods(exported, "connect"))
+    throw new Error(
+      "its default export is a server. Export `fromMcpServer(() => server, { name, description })`.",
+    );
   throw new Error("its default export is not a pack. Write `export default definePack({ ... })`.");
 }

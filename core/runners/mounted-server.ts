@@ -1,6 +1,7 @@
 import { InMemoryTransport } from "@modelcontextprotocol/client";
 import { isObject } from "../kernel/fit.ts";
 import type { McpServerLike, MountedServer } from "../library/from-mcp-server.ts";
+import { hasMethods } from "../system/duck.ts";
 import { explainFailure } from "../system/failure.ts";
 import { createLog } from "../system/log.ts";
 import { Link, type LinkOptions } from "../upstream/link.ts";
@@ -16,7 +17,13 @@ export function mountedServer({ factory, ...facts }: MountedServer): Program {
   async function connect(options: Omit<LinkOptions, "name">): Promise<Link> {
     const [ours, theirs] = InMemoryTransport.createLinkedPair();
     try {
-      await serverIn(await factory()).connect(theirs as never);
+      const server = serverIn(await factory());
+      refuseConnected(server);
+      await server.connect(theirs as never).catch((error: unknown) => {
+        // A connect call that its module did not await may have got in first.
+        refuseConnected(server, theirs);
+        throw error;
+      });
     } catch (error) {
       throw new Error(explainFailure(error), { cause: error });
     }
@@ -44,8 +51,20 @@ export function mountedServer({ factory, ...facts }: MountedServer): Program {
 }
 
 function serverIn(made: unknown): McpServerLike {
-  if (isObject(made) && typeof made.connect === "function") return made as unknown as McpServerLike;
+  if (hasMethods(made, "connect")) return made as McpServerLike;
   throw new Error(
     'its factory must give an McpServer, as in `async () => (await import("./server.js")).createServer()`.',
+  );
+}
+
+/** Early 1.x servers would take a second transport without complaint, and answer on the wrong one. */
+function refuseConnected(server: object, ours?: object): void {
+  const lowLevel = "server" in server ? server.server : server;
+  const transport = isObject(lowLevel) ? lowLevel.transport : undefined;
+  if (!transport || transport === ours) return;
+  throw new Error(
+    transport instanceof InMemoryTransport
+      ? "its server already serves another pack or host. Let the factory make a new one each time."
+      : "its server is already connected. Remove its connect call: packmux connects it.",
   );
 }

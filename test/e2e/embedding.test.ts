@@ -2,6 +2,7 @@ import { cpSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
+import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { authorProject, compile, node } from "../support/author.ts";
 import { CLIENTS, connect } from "../support/client.ts";
@@ -101,6 +102,34 @@ describe("a session in the process", () => {
     await expect.poll(() => events).toEqual(["setup", "dispose"]);
   });
 
+  test.for(["session", "host"])("refuses every method once the %s has closed", async (which) => {
+    const { host, events } = await start();
+    const session = host.session();
+    await { session, host }[which].close();
+    for (const method of ["instructions", "list", "search", "load", "unload", "call"])
+      await expect(async () => session[method]("clock")).rejects.toMatchObject({ code: "CLOSED" });
+    expect(events).toEqual([]);
+  });
+
+  test("takes one selector as text, and names a wrong argument", async () => {
+    const { host } = await start();
+    const session = host.session();
+    expect(namesOf((await session.load("ring")).tools)).toEqual(["ring"]);
+    expect(await session.unload("clock")).toMatchObject({ unlisted: ["ring"] });
+    for (const [slip, reason] of [
+      [() => session.load({ names: ["ring"] }), /selectors: expected a list/],
+      [() => session.search({ query: "time" }), /query: .*expected string/],
+      [() => session.call({ name: "ring" }), /name: .*expected string/],
+      [() => host.session("full"), /profile.*expected object/],
+      [() => host.session({ profil: "full" }), /Did you mean "profile"/],
+      [() => host.connect({ profile: "full" }), /expected a server transport/],
+    ])
+      await expect(async () => slip()).rejects.toMatchObject({
+        code: "USAGE",
+        message: expect.stringMatching(reason),
+      });
+  });
+
   test("is refused once the host has closed, and so is a bad config", async () => {
     const { host, events } = await start();
     const session = host.session({ profile: "full" });
@@ -111,6 +140,21 @@ describe("a session in the process", () => {
     expect(() => host.session()).toThrow(expect.objectContaining({ code: "CLOSED" }));
     await expect(start({ profil: "full" })).rejects.toThrow(/createHost.*profil/);
   });
+});
+
+test("createHost takes a URL as its root, and says what to do about a wrong root or a bare server", async () => {
+  const { createHost, fromMcpServer } = await built("index.js");
+  const root = project({ ".env": "MCP_PROFILE=dynamic" });
+  const host = await createHost({}, { root: pathToFileURL(root), env: process.env });
+  onTestFinished(host.close);
+  expect(namesOf(host.session().list())).toEqual(META_TOOLS);
+
+  for (const wrong of [join(root, "none"), join(root, ".env"), new URL("data:,")])
+    await expect(createHost({}, { root: wrong })).rejects.toThrow(`root: ${wrong} is not a folder`);
+  const server = new McpServer({ name: "bare", version: "1.0.0" });
+  expect(() => fromMcpServer(server, { name: "bare" })).toThrow("fromMcpServer(() => server");
+  for (const entry of [server, { from: server }, () => server])
+    await expect(createHost({ packs: [entry] })).rejects.toThrow(/packs\[0\].*wrap it as fromMcpServer/);
 });
 
 describe("the guide", () => {

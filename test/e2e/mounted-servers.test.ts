@@ -1,7 +1,7 @@
 import { cpSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { authorProject } from "../support/author.ts";
+import { authorProject, node } from "../support/author.ts";
 import { CLIENTS, connect, packmux, textOf } from "../support/client.ts";
 import { journal } from "../support/packs.ts";
 import { ROOT, write } from "../support/project.ts";
@@ -181,4 +181,48 @@ test("a factory that fails costs only its own pack, and the reason is given", as
   expect(textOf(await host.call("ping"))).toBe("ok");
   expect(host.seen.stderr).toMatch(/module.*must give an McpServer/);
   expect(host.seen.stderr).toContain("missing.js");
+});
+
+test("what a factory prints on a cold start goes to stderr, and the program's own output stays", () => {
+  const dir = authorProject({
+    "noisy.js": `console.log("imported"); ${tiny('"ping"')}`,
+    "main.js": `${IMPORTS}
+      const gate = new EventTarget();
+      const entered = new Promise((resolve) => gate.addEventListener("entered", resolve));
+      const starting = createHost({ packs: [fromMcpServer(async () => {
+        gate.dispatchEvent(new Event("entered"));
+        process.stdout.write("factory\\n");
+        return (await import("./noisy.js")).server;
+      }, ${FACTS})] });
+      await entered;
+      console.log("meanwhile");
+      await (await starting).close();
+      console.log("after");`,
+  });
+  expect(node(dir, "main.js")).toMatchObject({ stdout: "meanwhile\nafter\n", stderr: "factory\nimported\n" });
+});
+
+test.for([
+  ["v1", "await"],
+  ["v2", "await"],
+  ["v2", "void"],
+])("a %s server that connects itself (%s) is refused, with the way out", ([line, how]) => {
+  const dir = write(workshop(line, "createHost"), {
+    ...embedded(`fromMcpServer(async () => (await import("./eager.js")).server, ${FACTS})`),
+    "eager.js": `import * as sdk from "./pack/${line}.js";
+      export const server = sdk.createServer();
+      ${how} server.connect(new sdk.StdioServerTransport());`,
+  });
+  expect(node(dir, "main.js").stderr).toMatch(/workshop.*already connected\. Remove its connect call/);
+});
+
+test.for([
+  ["fail", 1],
+  ["add draw fail wait grow ask", 0],
+  ["*/?*", 0],
+])("excluding %s leaves %i resources", async ([excluded, left]) => {
+  const { client } = await connect(workshop("v1", "config"), { env: { MCP_EXCLUDE_TOOLS: excluded } });
+  const read = await client.readResource({ uri: "plan://bench" }).catch(() => ({ contents: [] }));
+  expect(read.contents).toHaveLength(left);
+  expect(Boolean(client.getServerCapabilities().prompts)).toBe(left > 0);
 });

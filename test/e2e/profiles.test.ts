@@ -127,6 +127,8 @@ test("list --profiles gives each profile's tools and saving, and warns of drift 
     'MCP_CUSTOM_TOOLS: "shopp" matches nothing. Did you mean "shop"?',
     'MCP_EXCLUDE_TOOLS: "sned_mail" matches nothing. Did you mean "send_mail"?',
     'profile old: "read_notes" matches nothing. Did you mean "read_note"?',
+    expect.stringContaining('"old" lists no tool'),
+    expect.stringContaining('"older" lists no tool'),
   ]);
   const { stdout } = await packmux(dir, ["list", "--profiles"]);
   expect(stdout).toMatch(/core-data +configured +2 +\d+ +\d+ +Look things up/);
@@ -156,3 +158,41 @@ test.for([
     expect(code).toBe(1);
   },
 );
+
+test("a profile that leaves no tool is warned of, when it serves and in list --profiles", async () => {
+  const profiles = {
+    blank: { allow: "mail" },
+    moot: { include: "send_mail", readOnly: true },
+    blind: { lazyLoad: true, exclude: "*" },
+    fine: { lazyLoad: true },
+  };
+  const dir = officeProject({ profiles, exclude: "shop" });
+  expect(JSON.parse((await packmux(dir, ["list", "--profiles", "--json"])).stdout).warnings).toEqual([
+    expect.stringMatching(/"blank" lists no tool.*"include"/),
+    expect.stringMatching(/"moot" lists no tool.*"readOnly"/),
+    expect.stringMatching(/"blind" reaches no tool/),
+  ]);
+  expect((await packmux(dir, ["serve", "--profile", "shop"])).stderr).toContain('"shop" lists no tool');
+});
+
+test.for([
+  ["dynamic", {}, "call_tool", /Load it/],
+  ["fixed", {}, "call_tool", /cannot grow.*MCP_CUSTOM_TOOLS=send_mail/],
+  ["dynamic", { MCP_TOOLS_MODE: "core" }, "call_extended_tool", /cannot grow.*MCP_CUSTOM_TOOLS=send_mail/],
+  ["fixed", { MCP_CUSTOM_TOOLS: "send_mail" }, "call_tool", /in your list/],
+])(
+  "the refusal of a directOnly tool gives a way that is open: %j %j",
+  async ([listing, env, via, advice]) => {
+    const server = await connect(officeProject({ profile: "dynamic", directOnly: "send_mail", listing }), {
+      env,
+    });
+    const refusal = await server.refusal(via, { [via === "call_tool" ? "name" : "tool_name"]: "send_mail" });
+    expect(refusal).toMatchObject({ code: "TOOL_DIRECT_ONLY", error: expect.stringMatching(advice) });
+  },
+);
+
+test("a misspelt parent stops start-up", async () => {
+  const { code, stderr } = await packmux(officeProject({ profiles: { a: { extends: "mial" } } }), ["serve"]);
+  expect(stderr).toMatch(/profiles\.a\.extends.*Did you mean "mail"/);
+  expect(code).toBe(1);
+});

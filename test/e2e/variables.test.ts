@@ -1,10 +1,17 @@
 import { expect, test } from "vitest";
 import { connect, packmux } from "../support/client.ts";
 import { META_TOOLS } from "../support/packs.ts";
-import { ALL, MAIL, NOTES, officeProject } from "../support/profiles.ts";
+import { ALL, MAIL, NOTES, officeProject, PROFILES } from "../support/profiles.ts";
 import { write } from "../support/project.ts";
 
-const dir = officeProject({ profile: "notes" });
+const dir = officeProject({
+  profile: "notes",
+  profiles: {
+    ...PROFILES,
+    shut: { include: "mail", lazyLoad: false },
+    ajar: { include: "mail", lazyLoad: true },
+  },
+});
 const CORE_DATA = ["read_price", "read_note"];
 
 test.for([
@@ -15,6 +22,13 @@ test.for([
   [{ MCP_PROFILE: " Core-Data ", MCP_TOOLS_MODE: "core", MCP_LAZY_LOAD: "0" }, CORE_DATA],
   [{ MCP_PROFILE: '"core-data , MAIL,"' }, ["read_price", ...MAIL, "read_note"]],
   [{ MCP_PROFILE: "core-data", MCP_LAZY_LOAD: "True" }, [...META_TOOLS, ...CORE_DATA]],
+  [{ MCP_PROFILE: "shut", MCP_LAZY_LOAD: "true" }, [...META_TOOLS, ...MAIL]],
+  [{ MCP_PROFILE: "ajar", MCP_LAZY_LOAD: "false" }, MAIL],
+  [{ MCP_PROFILE: "dynamic", MCP_LAZY_LOAD: "false" }, [...META_TOOLS, "read_note"]],
+  [
+    { MCP_CUSTOM_TOOLS: '["mail", "read_price"]', MCP_EXCLUDE_TOOLS: "send_mail notes" },
+    ["read_price", "read_mail"],
+  ],
   [{ MCP_LAZY_LOAD: "1" }, [...META_TOOLS, ...NOTES]],
   [
     { MCP_CUSTOM_TOOLS: " mail/{read,send}_*, ", MCP_EXCLUDE_TOOLS: "'Write_Note'\r\n" },
@@ -32,6 +46,7 @@ test("the flag beats the environment, which beats .env, and none lifts the confi
   const names = async (options) => (await connect(capped, options)).names();
   const env = { MCP_PROFILE: "mail" };
   expect(await names()).toEqual(CORE_DATA);
+  expect(await names({ env: { MCP_PROFILE: " " } }), "a blank is no value").toEqual(CORE_DATA);
   expect(await names({ env })).toEqual(["read_mail"]);
   expect(await names({ env, args: ["--profile", "notes"] })).toEqual(NOTES);
 });
@@ -69,9 +84,6 @@ test("MCP_TOOLS_MODE=core lists core and two tools that find and run the rest", 
 
 test.for([
   ["MCP_PROFILE", "auto:abc"],
-  ["MCP_MODE", "desktop"],
-  ["MCP_TOOLS_MODE", "all"],
-  ["MCP_LAZY_LOAD", "maybe"],
   ["MCP_EXCLUDE_TOOLS", "*a*a*a*a*a*a*"],
 ])("%s=%s stops start-up, and the message names both", async ([name, value]) => {
   const { code, stderr } = await packmux(dir, ["serve"], { env: { [name]: value } });
@@ -79,4 +91,13 @@ test.for([
   expect(stderr).toContain(`"${value}"`);
   expect(stderr).not.toMatch(/^\s+at /m);
   expect(code).toBe(1);
+});
+
+test("a mode or switch that means nothing here is ignored, with one warning each", async () => {
+  const env = { MCP_TOOLS_MODE: "all", MCP_MODE: "stdio", MCP_LAZY_LOAD: "maybe" };
+  const server = await connect(dir, { env });
+  expect(await server.names()).toEqual(NOTES);
+  await expect
+    .poll(() => server.seen.stderr.match(/(?<=warning: )MCP_\w+: "\w+"/g))
+    .toEqual(Object.entries(env).map(([name, value]) => `${name}: "${value}"`));
 });

@@ -1,5 +1,8 @@
 import { readArguments } from "../../kernel/arguments.ts";
+import { PackmuxError } from "../../kernel/errors.ts";
 import type { ToolDefinition } from "../../kernel/manifest.ts";
+import type { Session } from "../../kernel/session.ts";
+import type { Tool } from "../../kernel/tool.ts";
 import type { JsonObject } from "../../pack/content.ts";
 import { hostTool } from "../host-pack.ts";
 import { type MetaTool, OPEN_OBJECT, objectOf, runMetaTool, TEXT } from "./meta-tool.ts";
@@ -45,12 +48,20 @@ function callThrough(
       const own = hostTool(context.session, name);
       if (own) return runMetaTool(own, context, gather(own.definition, args.inner, args.beside), options);
       const tool = await context.find(name);
-      return context.session.call(tool.name, gather(tool.definition(), args.inner, args.beside), {
-        ...options,
-        route,
+      const given = gather(tool.definition(), args.inner, args.beside);
+      return context.session.call(tool.name, given, { ...options, route }).catch((error: unknown) => {
+        if (error instanceof PackmuxError && error.code === "TOOL_DIRECT_ONLY")
+          error.message += ` ${howToCallDirectly(context.session, tool)}`;
+        throw error;
       });
     },
   };
+}
+
+function howToCallDirectly(session: Session, { id, name }: Tool): string {
+  if (session.listed().some((tool) => tool.id === id)) return "It is in your list: call it by name.";
+  if (session.metaTools === "lazy" && !session.fixed) return "Load it, then call it by name.";
+  return `This session's list cannot grow, so ask the user to list it, as with MCP_CUSTOM_TOOLS=${name}.`;
 }
 
 /**

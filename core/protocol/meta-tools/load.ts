@@ -1,4 +1,4 @@
-import { splitList } from "../../config/environment.ts";
+import { splitList } from "../../config/lists.ts";
 import { fault } from "../../kernel/errors.ts";
 import { didYouMean } from "../../kernel/nearest.ts";
 import type { Resolved } from "../../kernel/resolver.ts";

@@ -54,7 +54,7 @@ const configs = fc.record({
 /** With no names, `MCP_TOOLS_MODE=core` decides. */
 const choices = fc.record({
   names: fc.oneof(fc.constant([]), { arbitrary: profileNames(2, PROFILES), weight: 6 }),
-  lazy: fc.boolean(),
+  lazy: fc.constantFrom(undefined, true, false),
   add: rarely(selectors(2), []),
   remove: rarely(selectors(2), []),
 });
@@ -94,8 +94,12 @@ function together(parts) {
 }
 
 function oracle(config, { names, lazy, add, remove }) {
-  const chosen = together((names.length > 0 ? names : ["dynamic"]).map((name) => meaningOf(name, config)));
-  const isOpen = chosen.isOpen || (lazy && names.some((name) => [...PACKS, ...PROFILES].includes(name)));
+  const chosen = together(
+    (names.length > 0 ? names : ["dynamic"]).map((name) => ({
+      ...meaningOf(name, config),
+      ...(lazy !== undefined && [...PACKS, ...PROFILES].includes(name) && { isOpen: lazy }),
+    })),
+  );
   const spared = meant(add.filter((selector) => MEANINGS[selector].length === 1));
   const isForbidden = (tool) =>
     meant(config.exclude).includes(tool) ||
@@ -106,7 +110,7 @@ function oracle(config, { names, lazy, add, remove }) {
   const wanted = [...chosen.listed, ...meant(add)];
   const reach = chosen.allowed
     ? usable([...chosen.allowed, ...meant(add)])
-    : withNeeds(isOpen ? TOOLS : wanted);
+    : withNeeds(chosen.isOpen ? TOOLS : wanted);
   const inReach = (tools) => tools.filter((tool) => reach.includes(tool));
   return { reach, listed: inReach(withNeeds(inReach(wanted))), isForbidden };
 }
@@ -133,7 +137,7 @@ function converse(config, { names, lazy, add, remove }, ran) {
   const env = {
     MCP_PROFILE: String(names),
     MCP_TOOLS_MODE: "core",
-    MCP_LAZY_LOAD: String(lazy),
+    MCP_LAZY_LOAD: String(lazy ?? ""),
     MCP_CUSTOM_TOOLS: String(add),
     MCP_EXCLUDE_TOOLS: String(remove),
   };

@@ -1,0 +1,47 @@
+import * as z from "zod";
+import { words } from "../config/values.ts";
+import { fault } from "../kernel/errors.ts";
+import type { Conversation } from "../protocol/conversation.ts";
+import { load, unload } from "../protocol/meta-tools/load.ts";
+import { search } from "../protocol/meta-tools/search.ts";
+import { callOptions, checked, searchOptions, sessionChoice } from "./inputs.ts";
+import type { HostSession } from "./types.ts";
+
+/** A conversation with no transport. Its answers are copies, since frameworks change the schemas that they are given. */
+export function sessionOn(conversation: Conversation, isHostClosed: () => boolean): HostSession {
+  let isClosed = false;
+  const open = (): Conversation => {
+    if (isClosed || isHostClosed()) throw fault("CLOSED");
+    return conversation;
+  };
+  const copyIfStillOpen = <T>(answer: T): T => {
+    open();
+    return structuredClone(answer);
+  };
+
+  return {
+    instructions: () => open().instructions(),
+    list: () => structuredClone(open().list()),
+    search: async (query, options = {}) =>
+      search(open(), {
+        query: checked("search's query", z.string().optional(), query),
+        ...checked("search's options", searchOptions, options),
+      }).then(copyIfStillOpen),
+    load: async (selectors, options = {}) =>
+      load(open(), {
+        names: checked("load's selectors", words.optional(), selectors),
+        ...checked("load's options", sessionChoice, options),
+      }).then(copyIfStillOpen),
+    unload: async (selectors) => unload(open().session, checked("unload's selectors", words, selectors)),
+    call: async (name, args, options = {}) =>
+      open().invoke(
+        checked("call's name", z.string(), name),
+        args,
+        checked("call's options", callOptions, options),
+      ),
+    close() {
+      isClosed = true;
+      return conversation.session.close();
+    },
+  };
+}
