@@ -13,7 +13,7 @@ export const ERRORS = {
   SELECTOR_INVALID: (selector: string, problem: string) => `The selector "${selector}" ${problem}`,
   PACK_UNKNOWN: (pack: string, near: string[]) => `There is no pack "${pack}".${didYouMean(near)}`,
   PACK_DUPLICATE: (pack: string, places: string[]) =>
-    `Two packs are named "${pack}": ${places.join(" and ")}. Give one an entry with another "name" in the config.`,
+    `Two packs are named "${pack}": ${places.join(" and ")}. Rename one in the config: a pack by an entry with a "name", a server by its key.`,
   PACK_INVALID: (pack: string, problem: string) => `Pack "${pack}" cannot be used: ${problem}`,
   PACK_PENDING: (pack: string) => `Pack "${pack}" is still being indexed. Try again in a moment.`,
   OPEN_FAILED: (pack: string, reason: string) => `Pack "${pack}" failed to open: ${reason}`,

@@ -15,8 +15,8 @@ export type HoldKind = "load" | "call" | "dependency";
 export interface Hold {
   readonly key: string;
   readonly ready: Promise<OpenPack>;
-  /** Resolves when whatever this release closes has closed. */
-  release: () => Promise<void>;
+  /** Resolves when whatever this release closes has closed. With `mayLinger`, it ends no use by calls. */
+  release: (mayLinger?: boolean) => Promise<void>;
 }
 
 export type PackState = { state: "closed" | "opening" | "open" } | { state: "failed"; reason: string };
@@ -63,11 +63,11 @@ export class Loader {
     instance.lingers ||= kind === "call";
     clearTimeout(instance.idleTimer);
     let released = false;
-    const release = async (): Promise<void> => {
+    const release = async (mayLinger = false): Promise<void> => {
       if (released) return;
       released = true;
       instance.holds--;
-      if (kind === "load") instance.lingers = false;
+      if (kind === "load" && !mayLinger) instance.lingers = false;
       await this.#closeIfUnused(instance);
     };
     return { key, ready: instance.ready, release };
@@ -193,8 +193,8 @@ export class Loader {
   }
 }
 
-export async function releaseAll(holds: Iterable<Hold>): Promise<void> {
-  await Promise.all([...holds].map((hold) => hold.release()));
+export async function releaseAll(holds: Iterable<Hold>, mayLinger?: boolean): Promise<void> {
+  await Promise.all([...holds].map((hold) => hold.release(mayLinger)));
 }
 
 /** A holder need not wait for the opening, so its failure is no unhandled rejection. */

@@ -217,11 +217,12 @@ export class Session {
     for (const pack of this.reach.packs.filter(({ name }) => this.#whole.has(name))) {
       for (const tool of this.reach.toolsOf(pack)) if (!previous.tool(tool.id)) this.#loaded.add(tool.id);
     }
-    void this.#applyChange();
+    // Nobody unloaded the tools that have gone, and their server may hold a login.
+    void this.#applyChange(true);
   }
 
   /** Holds exactly the packs that have a loaded tool, each in its current version, and tells the listener. */
-  #applyChange(): Promise<void> {
+  #applyChange(mayLinger?: boolean): Promise<void> {
     const outdated = new Map(this.#holds);
     for (const pack of new Set(this.#loadedTools().map((tool) => tool.pack))) {
       const resolved = this.reach.catalog.resolve(pack);
@@ -230,7 +231,7 @@ export class Session {
     }
     for (const key of outdated.keys()) this.#holds.delete(key);
     this.onChange?.();
-    return releaseAll(outdated.values());
+    return releaseAll(outdated.values(), mayLinger);
   }
 
   /** A hold whose opening failed holds nothing, so it must not stand in the way of the next one. */

@@ -87,7 +87,11 @@ export class Conversation implements MetaContext {
 
   /** Runs a tool or a meta-tool. A tool's own failure is a result, and any other is thrown. */
   async invoke(name: string, args: unknown, request?: RequestOptions): Promise<ToolResult> {
-    const options: RequestOptions = { ...request, shrink: (...given) => shrink(this, ...given) };
+    const options: RequestOptions = {
+      ...request,
+      shrink: async (result, tool, route) =>
+        shrink(this, await this.#withOwnLinks(result, tool), tool, route),
+    };
     const meta = this.#metaTool(name) ?? hostTool(this.session, name);
     if (meta) return runMetaTool(meta, this, args, options);
     return this.session.call((await this.find(name)).name, args, { ...options, route: "direct" });
@@ -140,6 +144,11 @@ export class Conversation implements MetaContext {
       room -= text.length;
     }
     return recordOf(fresh);
+  }
+
+  async #withOwnLinks(result: ToolResult, { pack }: Tool): Promise<ToolResult> {
+    if (!pack.manifest.offers || !result.content.some(({ type }) => type === "resource_link")) return result;
+    return new (await import("./offers.ts")).OfferTable(this.session).withOwnLinks(result, pack);
   }
 
   /** A direct call may also have meant a meta-tool, of which the session knows nothing. */

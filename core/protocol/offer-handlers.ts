@@ -7,12 +7,13 @@ import {
 } from "@modelcontextprotocol/server";
 import * as z from "zod";
 import { messageOf, PackmuxError } from "../kernel/errors.ts";
-import { isPending, type Pack } from "../kernel/pack.ts";
+import { isObject } from "../kernel/fit.ts";
+import { isPending } from "../kernel/pack.ts";
 import type { Session } from "../kernel/session.ts";
 import type { JsonObject } from "../pack/content.ts";
 import type { Conversation } from "./conversation.ts";
 import type { RequestOptions } from "./meta-tools/meta-tool.ts";
-import { OfferTable } from "./offers.ts";
+import { OfferTable, type Origin } from "./offers.ts";
 import type { Relay } from "./relay.ts";
 
 const WAIT_FOR_INDEX = 3_000;
@@ -62,9 +63,11 @@ export function serveOffers(server: Server, conversation: Conversation, relay: R
 
   server.setRequestHandler("resources/read", async ({ method, params: { uri } }, context) => {
     const holders = (await current()).holdersOf(uri);
-    const read = ([pack, ...others]: Pack[], options: RequestOptions): Promise<JsonObject> => {
-      if (!pack) return Promise.reject(new ResourceNotFoundError(uri));
-      const reading = session.request(pack, method, { uri }, options);
+    const read = ([holder, ...others]: Origin[], options: RequestOptions): Promise<JsonObject> => {
+      if (!holder) return Promise.reject(new ResourceNotFoundError(uri));
+      const reading = session
+        .request(holder.pack, method, { uri: holder.ownName }, options)
+        .then((answer) => underUri(answer, holder.ownName, uri));
       return others.length > 0 ? reading.catch(() => read(others, options)) : reading;
     };
     return forward(context, (options) => read(holders, options));
@@ -75,12 +78,16 @@ export function serveOffers(server: Server, conversation: Conversation, relay: R
     async ({ method, params: { _meta, ...params } }, context) => {
       const { ref } = params;
       const offers = await current();
-      const prompt =
-        ref.type === "ref/prompt" ? (offers.prompt(ref.name) ?? unknownPrompt(ref.name)) : undefined;
-      const pack = ref.type === "ref/prompt" ? prompt?.pack : offers.holdersOf(ref.uri)[0];
-      if (!pack?.manifest.offers?.completions) return NO_COMPLETIONS;
-      const own = prompt ? { ...params, ref: { ...ref, name: prompt.ownName } } : params;
-      return forward(context, (options) => session.request(pack, method, own, options));
+      const origin =
+        ref.type === "ref/prompt"
+          ? (offers.prompt(ref.name) ?? unknownPrompt(ref.name))
+          : offers.holdersOf(ref.uri)[0];
+      if (!origin?.pack.manifest.offers?.completions) return NO_COMPLETIONS;
+      const own = {
+        ...params,
+        ref: { ...ref, [ref.type === "ref/prompt" ? "name" : "uri"]: origin.ownName },
+      };
+      return forward(context, (options) => session.request(origin.pack, method, own, options));
     },
   );
 
@@ -94,6 +101,15 @@ export function serveOffers(server: Server, conversation: Conversation, relay: R
     if (differs("resources") || differs("resourceTemplates"))
       server.sendResourceListChanged().catch(() => {});
   };
+}
+
+/** A client looks for the URI that it asked for. */
+function underUri(answer: JsonObject, own: string, uri: string): JsonObject {
+  if (own === uri || !Array.isArray(answer.contents)) return answer;
+  const contents = answer.contents.map((part: unknown) =>
+    isObject(part) && part.uri === own ? { ...part, uri } : part,
+  );
+  return { ...answer, contents };
 }
 
 function unknownPrompt(name: string): never {

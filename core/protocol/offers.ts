@@ -3,9 +3,13 @@ import type { Offers } from "../kernel/manifest.ts";
 import { prefixed } from "../kernel/names.ts";
 import type { Pack } from "../kernel/pack.ts";
 import type { Session } from "../kernel/session.ts";
+import type { ToolResult } from "../pack/content.ts";
+
+/** A URI that an earlier pack has too, under the name of its own. */
+const QUALIFIED = /^packmux:\/\/([^/]+)\/(.+)$/s;
 
 /** Where a prompt or a resource comes from, and what that pack calls it. */
-interface Origin {
+export interface Origin {
   pack: Pack;
   ownName: string;
 }
@@ -28,15 +32,15 @@ export class OfferTable {
     for (const pack of this.#packs) {
       const { prompts = [], resources = [], resourceTemplates = [] } = pack.manifest.offers ?? {};
       for (const prompt of prompts) {
-        const wanted = prefixed(pack.prefix, prompt.name);
-        const name = this.#prompts.has(wanted) ? prefixed(pack.name, prompt.name) : wanted;
+        let name = prefixed(pack.prefix, prompt.name);
+        while (this.#prompts.has(name)) name = prefixed(pack.name, name);
         this.#prompts.set(name, { pack, ownName: prompt.name });
         this.prompts.push({ ...prompt, name });
       }
-      this.resources.push(...resources.filter(({ uri }) => this.#claim(uri, pack)));
-      this.resourceTemplates.push(
-        ...resourceTemplates.filter(({ uriTemplate }) => this.#claim(uriTemplate, pack)),
-      );
+      for (const resource of resources)
+        this.resources.push({ ...resource, uri: this.#claim(resource.uri, pack) });
+      for (const template of resourceTemplates)
+        this.resourceTemplates.push({ ...template, uriTemplate: this.#claim(template.uriTemplate, pack) });
     }
   }
 
@@ -45,20 +49,47 @@ export class OfferTable {
   }
 
   /** The packs to ask for a URI, in order. A link in a result is often in no list, but its server is open. */
-  holdersOf(uri: string): Pack[] {
-    const template = this.resourceTemplates.find(({ uriTemplate }) => fits(uriTemplate, uri));
-    const known = this.#resources.get(uri) ?? (template && this.#resources.get(template.uriTemplate));
+  holdersOf(uri: string): Origin[] {
+    const known = this.#originOf(uri);
     if (known) return [known];
     const { kernel, reach } = this.#session;
-    const isOpen = (pack: Pack): boolean =>
-      kernel.loader.stateOf(reach.catalog.resolve(pack)).state === "open";
-    return this.#packs.length === 1 ? [...this.#packs] : this.#packs.filter(isOpen);
+    const mayHaveIt = (pack: Pack): boolean =>
+      this.#packs.length === 1 || kernel.loader.stateOf(reach.catalog.resolve(pack)).state === "open";
+    return this.#packs.filter(mayHaveIt).map((pack) => ({ pack, ownName: uri }));
   }
 
-  /** URIs pass unchanged, so where two packs list one, the earlier keeps it. */
-  #claim(uri: string, pack: Pack): boolean {
-    return !this.#resources.has(uri) && !!this.#resources.set(uri, pack);
+  /** A link that would lead to another pack's resource of that URI is made to lead to this one's. */
+  withOwnLinks(result: ToolResult, pack: Pack): ToolResult {
+    const isTaken = (uri: string): boolean => (this.#originOf(uri)?.pack ?? pack).name !== pack.name;
+    const content = result.content.map((block) =>
+      block.type === "resource_link" && isTaken(block.uri)
+        ? { ...block, uri: qualified(pack, block.uri) }
+        : block,
+    );
+    return { ...result, content };
   }
+
+  #originOf(uri: string): Origin | undefined {
+    const listed = this.#resources.get(uri);
+    if (listed) return { pack: listed, ownName: uri };
+    const [, name, ownName = ""] = QUALIFIED.exec(uri) ?? [];
+    const named = this.#packs.find((pack) => pack.name === name);
+    if (named) return { pack: named, ownName };
+    const template = this.resourceTemplates.find(({ uriTemplate }) => fits(uriTemplate, uri));
+    const pack = template && this.#resources.get(template.uriTemplate);
+    return pack && { pack, ownName: uri };
+  }
+
+  /** Where two packs list one URI, the earlier keeps it. */
+  #claim(uri: string, pack: Pack): string {
+    if (this.#resources.has(uri)) return qualified(pack, uri);
+    this.#resources.set(uri, pack);
+    return uri;
+  }
+}
+
+function qualified({ name }: Pack, uri: string): string {
+  return `packmux://${name}/${uri}`;
 }
 
 function fits(template: string, uri: string): boolean {

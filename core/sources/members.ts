@@ -24,12 +24,18 @@ export class Members<Kind extends Member> {
     [this.#former, this.#current] = [this.#current, new Map<string, Kind>()];
   }
 
-  /** `identity` holds all that the member is made from. */
-  add(identity: string, create: () => Kind): void {
+  /** The members from before the last `reset` that have not been added again. */
+  dropped(): Kind[] {
+    return [...this.#former].flatMap(([identity, member]) => (this.#current.has(identity) ? [] : [member]));
+  }
+
+  /** `identity` holds all that the member is made from, except what `revise` can change in it. */
+  add(identity: string, create: () => Kind, revise?: (member: Kind) => void): void {
     // Two equal entries are two members, for the catalog to refuse.
-    if (this.#current.has(identity)) return this.add(`${identity}+`, create);
+    if (this.#current.has(identity)) return this.add(`${identity}+`, create, revise);
     const member = this.#former.get(identity) ?? create();
     this.#current.set(identity, member);
+    revise?.(member);
     if (!member.isStale()) return;
     const indexing = member.index().finally(() => this.#indexing.delete(indexing));
     this.#indexing.add(indexing);

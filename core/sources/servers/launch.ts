@@ -17,8 +17,13 @@ export interface Launch {
   secrets: Secrets;
 }
 
-export async function launchOf(entry: ServerEntry, { env, root }: Setup): Promise<Launch> {
-  const envFile = entry.envFile && resolvePath(root, new Placeholders(env).fill(entry.envFile));
+export function envFileOf({ envFile }: ServerEntry, { env, root }: Setup): string | undefined {
+  return envFile && resolvePath(root, new Placeholders(env).fill(envFile));
+}
+
+export async function launchOf(entry: ServerEntry, setup: Setup): Promise<Launch> {
+  const { env, root } = setup;
+  const envFile = envFileOf(entry, setup);
   if (envFile && !statSync(envFile, { throwIfNoEntry: false })?.isFile())
     throw new Error(`its envFile ${envFile} does not exist.`);
   const fromFile = envFile ? await readEnvFile(envFile) : {};

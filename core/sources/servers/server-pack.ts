@@ -10,6 +10,7 @@ import type { Member } from "../members.ts";
 import { unusablePack } from "../unusable.ts";
 import type { Launch } from "./launch.ts";
 import type { ServerRunner } from "./server-runner.ts";
+import type { Succession } from "./succession.ts";
 import { tailor, tailoringWarning } from "./tailor.ts";
 
 /** The runner's own limit has to strike before the loader's, since only its error has the server's stderr. */
@@ -18,27 +19,38 @@ const TIME_TO_REPORT = 3_000;
 export interface ServerContext {
   host: SourceContext;
   cache: ManifestCache<null>;
-  /** Aborts when the source closes. */
-  signal: AbortSignal;
   /** Runs a few pieces of work at a time. */
   inTurn: (work: () => Promise<void>) => Promise<void>;
+}
+
+/** An entry of `mcpServers`, checked and filled in. */
+export interface ServerRecipe {
+  name: string;
+  place: string;
+  entry: ServerEntry;
+  launch: Launch;
 }
 
 /** One configured MCP server: known from the cache, and started only to be indexed or used. */
 export class ServerPack implements Member {
   pack: Pack;
   readonly #name: string;
-  readonly #entry: ServerEntry;
+  readonly #place: string;
   readonly #launch: Launch;
   readonly #context: ServerContext;
+  readonly #succession: Succession;
   readonly #cacheKey: string;
+  readonly #dismissal = new AbortController();
+  #entry: ServerEntry;
   #manifest: Manifest | undefined;
   #runner: Promise<ServerRunner> | undefined;
   #indexing: Promise<void> | undefined;
   #isQueued = false;
   #written: Promise<void> = Promise.resolve();
 
-  constructor(name: string, entry: ServerEntry, launch: Launch, context: ServerContext) {
+  constructor({ name, place, entry, launch }: ServerRecipe, succession: Succession, context: ServerContext) {
+    this.#place = place;
+    this.#succession = succession;
     this.#name = name;
     this.#entry = entry;
     this.#launch = launch;
@@ -48,6 +60,20 @@ export class ServerPack implements Member {
     this.#cacheKey = redactor(launch.secrets.named)(JSON.stringify([context.host.setup.root, name, target]));
     const cached = context.cache.read(this.#cacheKey)?.manifest;
     this.pack = cached ? this.#usable(cached) : this.#unusable(fault("PACK_PENDING", name));
+  }
+
+  /** Takes on filters, overrides and limits, which need no restart. */
+  adopt(entry: ServerEntry): void {
+    if (digest(entry) === digest(this.#entry)) return;
+    this.#entry = entry;
+    if (this.#manifest) this.pack = this.#usable(this.#manifest);
+    else this.pack = this.#unusable(fault("PACK_PENDING", this.#name));
+    this.#isQueued = false;
+  }
+
+  /** Gives up indexing. The loader stops a server that is open. */
+  dismiss(): void {
+    this.#dismissal.abort("it is no longer wanted.");
   }
 
   isStale(): boolean {
@@ -63,8 +89,10 @@ export class ServerPack implements Member {
 
   /** Someone is waiting for this server, so it does not queue. */
   #indexNow(): Promise<void> {
-    return (this.#indexing ??= this.#started()
-      .then((runner) => runner.index(this.#context.signal))
+    return (this.#indexing ??= this.#succession
+      .vacant()
+      .then(() => this.#started())
+      .then((runner) => runner.index(this.#dismissal.signal))
       .catch((error: unknown) => {
         // A list that is known stays through an outage.
         const problem = fault("PACK_INVALID", this.#name, messageOf(error));
@@ -81,7 +109,8 @@ export class ServerPack implements Member {
         new ServerRunner({
           name: this.#name,
           launch: this.#launch,
-          timeout: this.#startTimeout,
+          timeout: () => this.#startTimeout,
+          callers: this.#succession.callers,
           host: this.#context.host,
           onManifest: (manifest) => this.#replace(manifest),
         }),
@@ -105,7 +134,9 @@ export class ServerPack implements Member {
 
   #unusable(problem: PackmuxError): Pack {
     const { description } = this.#entry;
-    return unusablePack({ name: this.#name, kind: "server", description }, problem, () => this.#indexNow());
+    return unusablePack({ name: this.#name, kind: "server", place: this.#place, description }, problem, () =>
+      this.#indexNow(),
+    );
   }
 
   #usable(whole: Manifest): Pack {
@@ -115,8 +146,8 @@ export class ServerPack implements Member {
       name: this.#name,
       kind: "server",
       manifest,
-      revision: digest(this.#launch.target),
-      place: `mcpServers.${this.#name}`,
+      revision: digest([this.#launch.target, keepAlive]),
+      place: this.#place,
       prefix: prefix || undefined,
       timeout,
       openTimeout: this.#startTimeout + TIME_TO_REPORT,
@@ -126,7 +157,8 @@ export class ServerPack implements Member {
       open: async (signal, opener) => {
         // Two of one server may not be able to run side by side.
         await this.#indexing?.catch(() => {});
-        return (await this.#started()).open(signal, opener);
+        await this.#succession.vacant();
+        return this.#succession.occupy(await (await this.#started()).open(signal, opener));
       },
     };
   }

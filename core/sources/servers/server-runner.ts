@@ -28,7 +28,8 @@ export interface RunnerOptions {
   name: string;
   launch: Launch;
   /** For connecting and listing. */
-  timeout: number;
+  timeout: () => number;
+  callers: ServerHistory["callers"];
   host: SourceContext;
   /** Gets the server's manifest from every connection, and again whenever the server changes it. */
   onManifest: (manifest: Manifest) => Promise<void>;
@@ -37,10 +38,11 @@ export interface RunnerOptions {
 /** The expensive half of a server pack, which a warm start never imports. */
 export class ServerRunner {
   readonly #options: RunnerOptions;
-  readonly #history: ServerHistory = { backOff: new BackOff(), callers: new Map() };
+  readonly #history: ServerHistory;
 
   constructor(options: RunnerOptions) {
     this.#options = options;
+    this.#history = { backOff: new BackOff(), callers: options.callers };
   }
 
   async index(signal: AbortSignal): Promise<void> {
@@ -59,7 +61,8 @@ export class ServerRunner {
   }
 
   async #connect(outer: AbortSignal, opener: Peer | undefined): Promise<Line> {
-    const { name, launch, timeout, host, onManifest } = this.#options;
+    const { name, launch, host, onManifest } = this.#options;
+    const timeout = this.#options.timeout();
     const { backOff } = this.#history;
     const { target } = launch;
     const redact = redactor(launch.secrets.all);

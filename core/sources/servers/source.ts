@@ -10,22 +10,34 @@ import type { ConfiguredSource, SourceContext } from "../context.ts";
 import { digest, ManifestCache } from "../manifest-cache.ts";
 import { type Member, Members } from "../members.ts";
 import { unusablePack } from "../unusable.ts";
-import { launchOf } from "./launch.ts";
+import { envFileOf, launchOf } from "./launch.ts";
 import { runsUnderItself, startsSelf } from "./self.ts";
 import { type ServerContext, ServerPack } from "./server-pack.ts";
+import { Succession } from "./succession.ts";
 
 /** Starting a server is mostly waiting, but each takes about 100 MB. */
 const INDEXED_AT_ONCE = 4;
 
+type Server = Member & Partial<Pick<ServerPack, "adopt" | "dismiss">>;
+
+interface Recipe {
+  /** What it cannot change without being made anew. */
+  from: unknown;
+  create: () => Server;
+  revise?: (server: Server) => void;
+}
+
 /** The packs of a config's `mcpServers`. A wrong entry spoils only itself. */
 export class ServerSource implements ConfiguredSource {
   readonly #context: ServerContext;
-  readonly #members = new Members<Member>();
-  readonly #closing = new AbortController();
+  readonly #members = new Members<Server>();
+  readonly #successions = new Map<string, Succession>();
+  readonly #envFiles = new Set<string>();
+  #isClosed = false;
 
   constructor(host: SourceContext) {
     const cache = new ManifestCache<null>(join(host.cacheDir, "servers"), host.log);
-    this.#context = { host, cache, signal: this.#closing.signal, inTurn: pLimit(INDEXED_AT_ONCE) };
+    this.#context = { host, cache, inTurn: pLimit(INDEXED_AT_ONCE) };
   }
 
   async update(): Promise<void> {
@@ -36,10 +48,14 @@ export class ServerSource implements ConfiguredSource {
         setup.file ?? "",
         "a server in it starts packmux with this same config. Remove that entry.",
       );
+    this.#envFiles.clear();
     const entries = Object.entries(setup.settings.mcpServers);
     const recipes = await Promise.all(entries.map(([key, raw]) => this.#recipeFor(key, raw)));
+    if (this.#isClosed) return;
     this.#members.reset();
-    for (const recipe of recipes) if (recipe) this.#members.add(digest(recipe.from), recipe.create);
+    for (const recipe of recipes)
+      if (recipe) this.#members.add(digest(recipe.from), recipe.create, recipe.revise);
+    for (const server of this.#members.dropped()) server.dismiss?.();
   }
 
   packs(): Pack[] {
@@ -47,7 +63,7 @@ export class ServerSource implements ConfiguredSource {
   }
 
   paths(): string[] {
-    return [];
+    return [...this.#envFiles];
   }
 
   settled(): Promise<void> {
@@ -55,30 +71,34 @@ export class ServerSource implements ConfiguredSource {
   }
 
   close(): Promise<void> {
-    this.#closing.abort("packmux is closing.");
+    this.#isClosed = true;
+    for (const server of this.#members.all()) server.dismiss?.();
     return this.settled();
   }
 
-  async #recipeFor(key: string, raw: unknown): Promise<{ from: unknown; create: () => Member } | undefined> {
+  async #recipeFor(key: string, raw: unknown): Promise<Recipe | undefined> {
     const { setup } = this.#context.host;
     const name = serverName(key);
+    const place = `mcpServers.${key}`;
     try {
       const { data: entry, error } = serverEntry.safeParse(raw);
-      if (!entry)
-        throw new Error(
-          `${setup.file ?? "createHost"}: ${describeIssues(error.issues, `mcpServers.${key}`)}`,
-        );
+      if (!entry) throw new Error(`${setup.file ?? "createHost"}: ${describeIssues(error.issues, place)}`);
       if (entry.disabled) return undefined;
       [...(entry.include ?? []), ...entry.exclude, ...Object.keys(entry.tools)].forEach(nameMatcher);
+      const envFile = envFileOf(entry, setup);
+      if (envFile) this.#envFiles.add(envFile);
       const launch = await launchOf(entry, setup);
       if ("command" in launch.target && startsSelf(launch.target, setup)) return undefined;
+      const succession = this.#successions.get(name) ?? new Succession();
+      this.#successions.set(name, succession);
       return {
-        from: [name, entry, launch],
-        create: () => new ServerPack(name, entry, launch, this.#context),
+        from: [place, launch],
+        create: () => new ServerPack({ name, place, entry, launch }, succession, this.#context),
+        revise: (server) => server.adopt?.(entry),
       };
     } catch (error) {
       const pack = unusablePack(
-        { name, kind: "server" },
+        { name, kind: "server", place },
         fault("PACK_INVALID", name, messageOf(error)),
         undefined,
       );

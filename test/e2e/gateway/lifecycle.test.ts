@@ -43,6 +43,25 @@ test("an idle server stops, but not in mid-call or with keepAlive, and its next 
   expect(second).not.toContain("restarted");
 });
 
+test("a server that takes back its only loaded tool keeps running", async () => {
+  const dir = await warm({ s: { tools: ["become"] } });
+  const host = await connect(dir);
+  await host.json("load_tools", { names: ["s/become"] });
+  await host.call("s__become", { names: ["echo"] });
+  await expect.poll(host.names).not.toContain("s__become");
+  expect(await host.text("s__echo", {})).not.toContain("restarted");
+  expect(started(dir)).toHaveLength(1);
+});
+
+test("a server that dies while idle leaves no child, and the next call succeeds", async () => {
+  const dir = await warm({ s: { stubbornChild: true } });
+  const host = await connect(dir);
+  await host.json("s__echo", {});
+  process.kill(started(dir)[0], "SIGKILL");
+  await expect.poll(() => running(dir)).toEqual([]);
+  expect(await host.text("s__echo", {})).toMatch(/"echo".*was restarted/s);
+});
+
 test("a crash fails its call with the server's last words, and that call is not sent again", async () => {
   const dir = await warm({ s: { tools: ["die", "echo"] } });
   const host = await connect(dir);
