@@ -26,7 +26,7 @@ export async function startRuntime(config: Config, options: HostOptions): Promis
 export function hostOn(runtime: Runtime, info?: HostOptions["serverInfo"]): Host {
   const { log } = runtime;
   const { protocol } = runtime.setup.settings;
-  const connections = new Set<Connection>();
+  const connections = new Set<Pick<Connection, "close">>();
   const warned = new Set<string>();
   let isClosed = false;
   let endStdio: (() => void) | undefined;
@@ -63,6 +63,16 @@ export function hostOn(runtime: Runtime, info?: HostOptions["serverInfo"]): Host
       connections.add(connection);
       void connection.closed.then(() => connections.delete(connection));
       return connection;
+    },
+    async httpHandler(options = {}) {
+      const [{ createApp, listenerOf }, { Endpoint }] = await Promise.all([
+        import("./protocol/http/app.ts"),
+        import("./protocol/http/endpoint.ts"),
+      ]);
+      await withWarningsLogged(converse()).session.close();
+      const endpoint = new Endpoint(runtime, { info, stateless: options.stateless });
+      connections.add(endpoint);
+      return listenerOf(createApp(runtime, endpoint, options));
     },
     async serveStdio(choice) {
       const conversation = converse(choice);

@@ -5,9 +5,9 @@ import { messageOf } from "./kernel/errors.ts";
 import { Kernel } from "./kernel/kernel.ts";
 import type { Pack } from "./kernel/pack.ts";
 import type { ProfileChoice } from "./kernel/profiles.ts";
-import { Session, type SessionOptions } from "./kernel/session.ts";
+import { Session } from "./kernel/session.ts";
 import { waitAtMost } from "./kernel/time-limit.ts";
-import { Conversation } from "./protocol/conversation.ts";
+import { Conversation, type ConversationOptions } from "./protocol/conversation.ts";
 import type { Services } from "./protocol/meta-tools/meta-tool.ts";
 import type { Reloader } from "./reload/reloader.ts";
 import type { Takeover } from "./reload/takeover.ts";
@@ -91,15 +91,21 @@ export class Runtime {
     return this.#context.setup;
   }
 
-  /** With no `profile`, the session gets the host's own. */
-  converse(options: Omit<SessionOptions, "choose"> & { profile?: string } = {}): Conversation {
-    const choose = (): ProfileChoice => this.#choice(options.profile);
+  converse({
+    profile,
+    narrow = [],
+    results = this.#services.results,
+    ...options
+  }: ConversationOptions = {}): Conversation {
+    // The variables shape the host's own profile alone, or they could widen a token's.
+    const inner = narrow.map((name) => ({ profile: name }));
     const session = new Session(this.kernel, {
-      choose,
+      choose: () => inner.at(-1) ?? this.#choice(profile),
+      within: () => [this.#choice(profile), ...inner].slice(0, -1),
       fixed: this.setup.settings.listing === "fixed",
       ...options,
     });
-    return new Conversation(session, this.#services);
+    return new Conversation(session, { ...this.#services, results });
   }
 
   /** Resolves when no pack is waiting to be indexed. */

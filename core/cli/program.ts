@@ -51,10 +51,17 @@ program
   .version(VERSION)
   .showHelpAfterError("See packmux --help.");
 
-withProfile(command("serve", "serve MCP over stdio (the default)", () => import("./serve.ts"), true)).option(
-  "--watch",
-  "reload packs and the config when their files change",
-);
+withProfile(
+  command(
+    "serve",
+    "serve MCP over stdio, or over HTTP (the default command)",
+    () => import("./serve.ts"),
+    true,
+  ),
+)
+  .option("--watch", "reload packs and the config when their files change")
+  .option("--http <[host:]port>", "serve Streamable HTTP at /mcp; on loopback, unless a host is given")
+  .option("--stateless", "keep no sessions, so that replicas need no stickiness");
 
 withProfile(
   command("list [selectors...]", "show the packs, their tools and what they cost", () => import("./list.ts")),

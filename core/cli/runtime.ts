@@ -12,16 +12,20 @@ export interface CommonFlags {
   json?: boolean;
 }
 
+export interface ServeFlags extends CommonFlags {
+  watch?: boolean;
+  stateless?: boolean;
+}
+
 export const NO_CONFIG =
   "There is no mcp.config.ts, .js, .mjs, .json or .yaml here or in your config folder. Write one, or name it with --config.";
 
 /** Starts a host in a process that users' code can neither garble nor bring down unnoticed. */
 export async function startGuarded(
   read: ReadSetup,
-  { verbose, profile, mode }: CommonFlags & Pick<RuntimeOptions, "mode">,
+  { verbose, profile, mode, log = stderrLog(verbose) }: CommonFlags & Partial<RuntimeOptions>,
 ): Promise<Runtime> {
   reserveStdout();
-  const log = stderrLog(verbose);
   // With nobody left to read the log, a failed write must not become the next stray error.
   process.stderr.on("error", () => {});
   const runtime = await Runtime.start(read, { log, profile, mode });

@@ -7,6 +7,7 @@ import type { PackDefinition } from "../pack/types.ts";
 import { hasMethods } from "../system/duck.ts";
 import { describeIssues } from "../system/issues.ts";
 import { splitList } from "./lists.ts";
+import { httpSection } from "./http.ts";
 import type { ServerConfig } from "./server-entry.ts";
 import { amount, choice, duration, prefix, section, withoutForeign, word, words } from "./values.ts";
 
@@ -129,6 +130,7 @@ const keys = {
   timeout: duration.prefault("5m"),
   /** How long a pack that was called, but not loaded, stays open. */
   idleTimeout: duration.prefault("30m"),
+  http: httpSection.prefault({}),
 };
 const config = section(keys);
 

@@ -36,6 +36,8 @@ const fields = openSection({
     .default({}),
   /** Once started, it runs until packmux ends. */
   keepAlive: flag.default(false),
+  /** With `false`, each session, or each token where there are no sessions, has its own. */
+  shared: flag.default(true),
 });
 
 /** An entry of `mcpServers` as users write it. */

@@ -105,7 +105,7 @@ function parseText(tool: Target, text: string): unknown {
   }
 }
 
-function isTooDeep(value: unknown, levels: number): boolean {
+export function isTooDeep(value: unknown, levels: number): boolean {
   if (typeof value !== "object" || value === null) return false;
   return levels === 0 || Object.values(value).some((member) => isTooDeep(member, levels - 1));
 }

@@ -27,7 +27,10 @@ export class Kernel {
     this.policy = policy;
     this.events.emit("catalog", undefined);
     const current = new Set(packs.map((pack) => catalog.resolve(pack).key));
-    this.loader.retireExcept((key) => current.has(key));
+    this.loader.retire((key, wasOver) => {
+      const [version = "", owner] = key.split("/");
+      return !current.has(version) || (wasOver && owner !== undefined);
+    });
   }
 
   /** Gives a pack that cannot be opened another chance: the mistake may have been mended in it, or in any beneath it. */

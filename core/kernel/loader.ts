@@ -80,12 +80,13 @@ export class Loader {
     return reason === undefined ? { state: "closed" } : { state: "failed", reason };
   }
 
-  /** Has the packs that are no longer current close as soon as their holds end. */
-  retireExcept(isCurrent: (key: string) => boolean): void {
-    for (const key of this.#failures.keys()) if (!isCurrent(key)) this.#failures.delete(key);
+  /** Has packs close as soon as their holds end: those that are no longer current, or whose owner has gone. */
+  retire(isOver: (key: string, wasOver: boolean) => boolean): void {
+    for (const key of this.#failures.keys()) if (isOver(key, false)) this.#failures.delete(key);
     for (const [key, instance] of this.#instances) {
-      instance.retired = !isCurrent(key);
-      if (instance.retired) void this.#closeIfUnused(instance);
+      const { retired } = instance;
+      instance.retired = isOver(key, retired);
+      if (instance.retired && !retired) void this.#closeIfUnused(instance);
     }
   }
 

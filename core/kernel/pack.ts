@@ -21,6 +21,8 @@ export interface Pack {
   /** For opening, where that differs from `timeout`. */
   openTimeout?: number;
   keepAlive?: boolean;
+  /** With `false`, each owner has an opening of its own. */
+  shared?: boolean;
   /** Why it has no usable manifest. */
   problem?: PackmuxError;
   /** Something that its user should know, though it works or may work. */
@@ -61,6 +63,8 @@ export interface Invocation {
   signal: AbortSignal;
   progress: (update: Progress) => void;
   sessionId?: string;
+  /** The session, or the token where there is none. */
+  owner?: string;
   peer?: Peer;
   /** Calls `pack/tool` of a dependency, through the pipeline. */
   call: (tool: string, args: unknown) => Promise<ToolResult>;

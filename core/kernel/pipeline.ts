@@ -5,6 +5,7 @@ import type { EventMap, Route } from "./events.ts";
 import type { Kernel } from "./kernel.ts";
 import type { Invocation, OpenPack, Peer } from "./pack.ts";
 import type { Reach } from "./reach.ts";
+import { ownedBy } from "./resolver.ts";
 import { select } from "./selectors.ts";
 import { untilAborted, withTimeLimit } from "./time-limit.ts";
 import type { Tool } from "./tool.ts";
@@ -26,6 +27,7 @@ export interface Caller {
   kernel: Kernel;
   reach: Reach;
   sessionId?: string;
+  owner?: string;
 }
 
 type Target = Pick<Tool, "pack" | "name" | "id" | "readOnly">;
@@ -82,9 +84,13 @@ export async function runInPack<Result extends object>(
   { route, signal, peer, onProgress }: CallOptions,
   work: (open: OpenPack, invocation: Invocation) => Promise<Result>,
 ): Promise<Result> {
-  const { kernel, reach, sessionId } = caller;
+  const { kernel, reach, sessionId, owner } = caller;
   const { pack, name } = target;
-  const hold = kernel.loader.hold(reach.catalog.resolve(pack), route === "dependency" ? route : "call", peer);
+  const hold = kernel.loader.hold(
+    ownedBy(owner, reach.catalog.resolve(pack)),
+    route === "dependency" ? route : "call",
+    peer,
+  );
   try {
     const open = await untilAborted(signal, hold.ready);
     if (kernel.loader.isClosed) throw fault("CLOSED");
@@ -98,7 +104,7 @@ export async function runInPack<Result extends object>(
         extend();
         onProgress?.(update);
       };
-      return work(open, { signal: limited, sessionId, peer, progress, call });
+      return work(open, { signal: limited, sessionId, owner, peer, progress, call });
     });
     const bytes = route === "dependency" ? 0 : Buffer.byteLength(JSON.stringify(result));
     if (bytes > MAX_RESULT_BYTES) throw fault("RESULT_TOO_LARGE", name, bytes, MAX_RESULT_BYTES);

@@ -13,6 +13,13 @@ export interface Resolved {
   problem?: PackmuxError;
 }
 
+/** The same pack as one owner has it. */
+export function ownedBy(owner: string | undefined, resolved: Resolved): Resolved {
+  return resolved.pack.shared === false && owner
+    ? { ...resolved, key: `${resolved.key}/${owner}` }
+    : resolved;
+}
+
 /** The pack that an entry of `requires` means. */
 export function findRequired(packs: readonly Pack[], wanted: string): Pack | undefined {
   return (

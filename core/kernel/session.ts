@@ -9,6 +9,7 @@ import { type Caller, type CallOptions, runInPack, runTool } from "./pipeline.ts
 import { chooseProfile, type Policy, reachUnder } from "./policy.ts";
 import type { MetaTools, Profile, ProfileChoice } from "./profiles.ts";
 import type { Reach } from "./reach.ts";
+import { ownedBy, type Resolved } from "./resolver.ts";
 import { select } from "./selectors.ts";
 import type { Tool } from "./tool.ts";
 
@@ -17,9 +18,11 @@ export interface SessionOptions {
   /** Asked again when the config changes. */
   choose: () => ProfileChoice;
   /** Further profiles that cap the reach, such as the server's own. */
-  within?: readonly ProfileChoice[];
+  within?: () => readonly ProfileChoice[];
   /** Loads and switches never change the list. */
   fixed?: boolean;
+  /** Names the sessionless callers who share it. Their loads leave no trace, so none affects another. */
+  sharedBy?: string;
 }
 
 export interface LoadOutcome {
@@ -39,6 +42,9 @@ interface Chosen {
 export class Session {
   readonly kernel: Kernel;
   readonly id: string | undefined;
+  /** Whose stored results and unshared packs it uses. */
+  readonly owner: string | undefined;
+  readonly isShared: boolean;
   readonly fixed: boolean;
   /** Hears when the list may have changed. */
   onChange?: () => void;
@@ -62,7 +68,9 @@ export class Session {
   constructor(kernel: Kernel, options: SessionOptions) {
     this.kernel = kernel;
     this.id = options.id;
-    this.fixed = options.fixed ?? false;
+    this.owner = options.sharedBy ?? options.id;
+    this.isShared = options.sharedBy !== undefined;
+    this.fixed = this.isShared || (options.fixed ?? false);
     this.#options = options;
     this.#chosen = this.#choose();
     this.reach = reachUnder(kernel.policy, kernel.catalog, this.#chosen.bounds);
@@ -96,6 +104,10 @@ export class Session {
     return narrowed.tools.filter((tool) => included.has(tool));
   }
 
+  resolve(pack: Pack): Resolved {
+    return ownedBy(this.owner, this.reach.catalog.resolve(pack));
+  }
+
   isCore(): (tool: Tool) => boolean {
     return select(this.kernel.policy.core, this.reach.catalog).hasTool;
   }
@@ -106,7 +118,7 @@ export class Session {
     const failed = new Map<string, string>();
     const opened = new Map<string, Hold>();
     const open = async (pack: Pack): Promise<void> => {
-      const hold = this.kernel.loader.hold(this.reach.catalog.resolve(pack), "load", this.peer);
+      const hold = this.kernel.loader.hold(this.resolve(pack), this.isShared ? "call" : "load", this.peer);
       opened.set(pack.name, hold);
       await hold.ready.catch((error: unknown) => failed.set(pack.name, messageOf(error)));
     };
@@ -116,8 +128,10 @@ export class Session {
     const isOpen = ({ name }: Pack): boolean => !this.#closed && opened.has(name) && !failed.has(name);
     const tools = this.reach.select(selectors).filter((tool) => isOpen(tool.pack));
     const { hasAllOf } = select(selectors, this.reach.catalog);
-    for (const tool of tools) this.#loaded.add(tool.id);
-    for (const pack of this.reach.packs) if (isOpen(pack) && hasAllOf(pack)) this.#whole.add(pack.name);
+    if (!this.isShared) {
+      for (const tool of tools) this.#loaded.add(tool.id);
+      for (const pack of this.reach.packs) if (isOpen(pack) && hasAllOf(pack)) this.#whole.add(pack.name);
+    }
     await Promise.all([this.#applyChange(), releaseAll(opened.values())]);
     return { tools, failed };
   }
@@ -177,19 +191,20 @@ export class Session {
     this.#closed = true;
     this.onChange = undefined;
     this.#stopFollowing();
+    if (!this.isShared) this.kernel.loader.retire((key, wasOver) => wasOver || key.endsWith(`/${this.id}`));
     await this.#forgetLoads();
   }
 
   #choose(): Chosen {
     const { policy, catalog } = this.kernel;
-    const outer = (this.#options.within ?? []).map((cap) => chooseProfile(policy, catalog, cap));
+    const outer = (this.#options.within?.() ?? []).map((cap) => chooseProfile(policy, catalog, cap));
     const own = chooseProfile(policy, catalog, this.#options.choose(), outer);
     return { policy, own, bounds: [...outer, own] };
   }
 
   #caller(): Caller {
     if (this.#closed) throw fault("CLOSED");
-    return { kernel: this.kernel, reach: this.reach, sessionId: this.id };
+    return { kernel: this.kernel, reach: this.reach, sessionId: this.id, owner: this.owner };
   }
 
   #packsFor(selectors: readonly string[]): Pack[] {
@@ -225,7 +240,7 @@ export class Session {
   #applyChange(mayLinger?: boolean): Promise<void> {
     const outdated = new Map(this.#holds);
     for (const pack of new Set(this.#loadedTools().map((tool) => tool.pack))) {
-      const resolved = this.reach.catalog.resolve(pack);
+      const resolved = this.resolve(pack);
       if (!this.#holds.has(resolved.key)) this.#holds.set(resolved.key, this.#hold(pack));
       outdated.delete(resolved.key);
     }
@@ -236,7 +251,7 @@ export class Session {
 
   /** A hold whose opening failed holds nothing, so it must not stand in the way of the next one. */
   #hold(pack: Pack): Hold {
-    const hold = this.kernel.loader.hold(this.reach.catalog.resolve(pack), "load", this.peer);
+    const hold = this.kernel.loader.hold(this.resolve(pack), "load", this.peer);
     hold.ready.catch(() => this.#holds.get(hold.key) === hold && this.#holds.delete(hold.key));
     return hold;
   }

@@ -1,3 +1,4 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
 import type { ToolDefinition } from "../kernel/manifest.ts";
 import type { Progress, ToolResult } from "../pack/content.ts";
 import type { Log } from "../pack/types.ts";
@@ -53,11 +54,25 @@ export interface HostSession {
   close: () => Promise<void>;
 }
 
+export interface HttpHandlerOptions {
+  /** The whole path at which it is mounted. By default `/mcp`. */
+  path?: string;
+  /** Keeps no sessions, in either era. */
+  stateless?: boolean;
+  /** With `false`, checking tokens, Host and Origin is left to your server. */
+  checkAccess?: boolean;
+}
+
+/** A request listener for `node:http`, Express and the like. */
+export type HttpHandler = (request: IncomingMessage, response: ServerResponse) => void;
+
 export interface Host {
   /** Serves the process's one client. When that leaves, or a signal comes, it closes the host and resolves. */
   serveStdio: (choice?: SessionChoice) => Promise<void>;
   /** Serves a session of its own on a transport that carries one client. */
   connect: (transport: TransportLike, choice?: SessionChoice) => Promise<HostConnection>;
+  /** Serves Streamable HTTP in your own server, at `path` and `path/<profile>`. */
+  httpHandler: (options?: HttpHandlerOptions) => Promise<HttpHandler>;
   session: (choice?: SessionChoice) => HostSession;
   /** Ends every connection and closes every pack. */
   close: () => Promise<void>;

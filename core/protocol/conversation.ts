@@ -4,7 +4,8 @@ import { BUILT_IN_PROFILES } from "../kernel/names.ts";
 import { didYouMean, nearest } from "../kernel/nearest.ts";
 import { isPending, type Pack } from "../kernel/pack.ts";
 import type { MetaTools } from "../kernel/profiles.ts";
-import type { Session } from "../kernel/session.ts";
+import type { Reach } from "../kernel/reach.ts";
+import type { Session, SessionOptions } from "../kernel/session.ts";
 import { waitAtMost } from "../kernel/time-limit.ts";
 import type { Tool } from "../kernel/tool.ts";
 import type { ToolResult } from "../pack/content.ts";
@@ -38,6 +39,18 @@ const ALWAYS_LOAD = { "anthropic/alwaysLoad": true };
 /** For the pack instructions in one answer. Those that do not fit wait for a later one. */
 const INSTRUCTIONS_ROOM = 4_000;
 
+/** Sessionless requests each have a conversation, but share a reach. */
+const instructionsByReach = new WeakMap<Reach, string | undefined>();
+
+export interface ConversationOptions extends Omit<SessionOptions, "choose" | "within"> {
+  /** In the place of the host's own. */
+  profile?: string;
+  /** Profiles within that one, each within the one before. The last is listed. */
+  narrow?: readonly string[];
+  /** In the place of the store in memory. */
+  results?: Services["results"];
+}
+
 /** A session as a model sees it, whatever the transport: instructions, a tool list and results. */
 export class Conversation implements MetaContext {
   readonly session: Session;
@@ -50,7 +63,10 @@ export class Conversation implements MetaContext {
   }
 
   instructions(): string | undefined {
-    return instructionsFor(this.session.reach, this.session.metaTools, this.warnings());
+    const { reach, metaTools } = this.session;
+    if (!instructionsByReach.has(reach))
+      instructionsByReach.set(reach, instructionsFor(reach, metaTools, this.warnings()));
+    return instructionsByReach.get(reach);
   }
 
   /** What is wrong with the choice of profile. */

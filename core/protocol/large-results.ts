@@ -75,7 +75,7 @@ function limitOf({ services }: MetaContext): number {
 }
 
 function keyOf({ session }: MetaContext, handle: string): string {
-  return JSON.stringify([session.id, handle]);
+  return JSON.stringify([session.owner, handle]);
 }
 
 /** A client shows its model the text or the structured value, so the larger counts. */

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ToolDefinition } from "../kernel/manifest.ts";
 import { waitAtMost } from "../kernel/time-limit.ts";
@@ -15,7 +16,7 @@ type Notify = () => Promise<void>;
 export class ListNotifier {
   readonly #list: () => ToolDefinition[];
   readonly #broadcast: Notify;
-  /** The list as the client last saw it or was told of it. */
+  /** A digest of the list as the client last saw it or was told of it. */
   #known: string | undefined;
   #mayHaveChanged = false;
   #changing = 0;
@@ -32,7 +33,7 @@ export class ListNotifier {
   /** Answers `tools/list`. */
   serve(): ToolDefinition[] {
     const tools = this.#list();
-    this.#known = JSON.stringify(tools);
+    this.#known = digestOf(tools);
     this.#clientRelists ||= performance.now() - this.#notifiedAt < LONGEST_HOLD;
     this.#onList?.();
     this.#nextList = undefined;
@@ -47,7 +48,7 @@ export class ListNotifier {
 
   /** Runs a request that may change the list in several steps, and tells of them once, before its result. */
   async during<T>(work: () => Promise<T>, notify: Notify): Promise<T> {
-    this.#known ??= JSON.stringify(this.#list());
+    this.#known ??= digestOf(this.#list());
     this.#changing++;
     try {
       return await work();
@@ -69,7 +70,7 @@ export class ListNotifier {
   async #notifyIfChanged(notify: Notify): Promise<boolean> {
     this.#mayHaveChanged = false;
     if (this.#known === undefined) return false;
-    const current = JSON.stringify(this.#list());
+    const current = digestOf(this.#list());
     if (current === this.#known) return false;
     this.#known = current;
     this.#notifiedAt = performance.now();
@@ -77,4 +78,8 @@ export class ListNotifier {
     await notify().catch(() => {});
     return true;
   }
+}
+
+function digestOf(tools: readonly ToolDefinition[]): string {
+  return createHash("sha1").update(JSON.stringify(tools)).digest("base64");
 }

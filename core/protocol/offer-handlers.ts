@@ -13,7 +13,7 @@ import type { Session } from "../kernel/session.ts";
 import type { JsonObject } from "../pack/content.ts";
 import type { Conversation } from "./conversation.ts";
 import type { RequestOptions } from "./meta-tools/meta-tool.ts";
-import { OfferTable, type Origin } from "./offers.ts";
+import { offersOf, type OfferTable, type Origin } from "./offers.ts";
 import type { Relay } from "./relay.ts";
 
 const WAIT_FOR_INDEX = 3_000;
@@ -28,14 +28,12 @@ export function mayOffer({ reach }: Session): boolean {
     .some((pack) => pack.manifest.offers ?? (pack.kind === "server" && isPending(pack)));
 }
 
-/** Serves other servers' prompts, resources and completions. Returns the function that announces changes. */
-export function serveOffers(server: Server, conversation: Conversation, relay: Relay): () => void {
+/** Serves other servers' prompts, resources and completions. */
+export function serveOffers(server: Server, conversation: Conversation, relay: Relay): void {
   const { session } = conversation;
-  let { reach } = session;
-  let table = new OfferTable(session);
   const current = async (): Promise<OfferTable> => {
     await conversation.indexed(WAIT_FOR_INDEX);
-    return table;
+    return offersOf(session);
   };
   // The SDK checks the shapes when it writes them out.
   const forward = (
@@ -90,17 +88,6 @@ export function serveOffers(server: Server, conversation: Conversation, relay: R
       return forward(context, (options) => session.request(origin.pack, method, own, options));
     },
   );
-
-  return () => {
-    if (reach === session.reach) return;
-    const before = table;
-    [reach, table] = [session.reach, new OfferTable(session)];
-    const differs = (key: keyof OfferTable): boolean =>
-      JSON.stringify(before[key]) !== JSON.stringify(table[key]);
-    if (differs("prompts")) server.sendPromptListChanged().catch(() => {});
-    if (differs("resources") || differs("resourceTemplates"))
-      server.sendResourceListChanged().catch(() => {});
-  };
 }
 
 /** A client looks for the URI that it asked for. */

@@ -2,6 +2,7 @@ import { UriTemplate } from "@modelcontextprotocol/server";
 import type { Offers } from "../kernel/manifest.ts";
 import { prefixed } from "../kernel/names.ts";
 import type { Pack } from "../kernel/pack.ts";
+import type { Reach } from "../kernel/reach.ts";
 import type { Session } from "../kernel/session.ts";
 import type { ToolResult } from "../pack/content.ts";
 
@@ -12,6 +13,30 @@ const QUALIFIED = /^packmux:\/\/([^/]+)\/(.+)$/s;
 export interface Origin {
   pack: Pack;
   ownName: string;
+}
+
+const tables = new WeakMap<Reach, OfferTable>();
+
+export function offersOf(session: Session): OfferTable {
+  const table = tables.get(session.reach) ?? new OfferTable(session);
+  tables.set(session.reach, table);
+  return table;
+}
+
+/** Gives the function to call when a session's reach may have changed. It tells of the lists that did. */
+export function watchOffers(
+  session: Session,
+  tell: { prompts: () => void; resources: () => void },
+): () => void {
+  let table = offersOf(session);
+  return () => {
+    const before = table;
+    table = offersOf(session);
+    const differs = (key: keyof OfferTable): boolean =>
+      before !== table && JSON.stringify(before[key]) !== JSON.stringify(table[key]);
+    if (differs("prompts")) tell.prompts();
+    if (differs("resources") || differs("resourceTemplates")) tell.resources();
+  };
 }
 
 /** The prompts and resources that a session may use, from manifests alone, and the way back to their packs. */

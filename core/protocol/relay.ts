@@ -23,7 +23,12 @@ export type Relay = (
   work: (options: RequestOptions) => Promise<object>,
 ) => Promise<object>;
 
-export function createRelay(server: Server, session: Session, exclusive: boolean): Relay {
+export interface RelayOptions {
+  exclusive: boolean;
+  onCall?: (change: 1 | -1) => void;
+}
+
+export function createRelay(server: Server, session: Session, { exclusive, onCall }: RelayOptions): Relay {
   const rootsListeners = new Set<() => void>();
   server.setNotificationHandler("notifications/roots/list_changed", () =>
     rootsListeners.forEach((listener) => listener()),
@@ -46,8 +51,14 @@ export function createRelay(server: Server, session: Session, exclusive: boolean
       meta,
       watchRoots,
     };
-    const run = (options: RequestOptions, ask: Peer["ask"]): Promise<object> =>
-      work({ ...options, peer: (session.peer = { ...facts, ask }) }).then(withoutFiller);
+    const run = (options: RequestOptions, ask: Peer["ask"]): Promise<object> => {
+      const peer = { ...facts, ask };
+      if (!session.isShared) session.peer = peer;
+      onCall?.(1);
+      return work({ ...options, peer })
+        .then(withoutFiller)
+        .finally(() => onCall?.(-1));
+    };
     const leg = { signal: mcpReq.signal, onProgress: progressOf(context) };
     if (modernClaims) return Rounds.serve(session, facts.answers, leg, run);
 

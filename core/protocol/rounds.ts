@@ -50,10 +50,10 @@ export class Rounds {
   /** Starts the work, or resumes the work that these answers are for. */
   static serve(session: Session, answers: Peer["answers"], leg: RequestOptions, work: Work): Promise<object> {
     const state = answers?.requestState;
-    if (!state?.startsWith(STATE_PREFIX)) return new Rounds(session.id, leg, work).#round(leg);
+    if (!state?.startsWith(STATE_PREFIX)) return new Rounds(session.owner, leg, work).#round(leg);
 
     const rounds = Rounds.#waiting.get(state);
-    if (!rounds || rounds.#owner !== session.id)
+    if (!rounds || rounds.#owner !== session.owner)
       throw new ProtocolError(ProtocolErrorCode.InvalidParams, "Invalid or expired requestState");
     Rounds.#waiting.delete(state);
     clearTimeout(rounds.#expiry);

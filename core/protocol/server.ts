@@ -11,35 +11,52 @@ import { VERSION } from "../system/version.ts";
 import type { Conversation } from "./conversation.ts";
 import { ListNotifier } from "./list-notifier.ts";
 import { mayOffer, serveOffers } from "./offer-handlers.ts";
+import { watchOffers } from "./offers.ts";
 import { createRelay } from "./relay.ts";
 
 /** With no meta-tools the first list may be all that a client ever sees, so it waits for a cold cache. */
 const FIRST_LIST_DEADLINE = 20_000;
 
+const LISTS = ["server/discover", "tools/list", "prompts/list", "resources/list", "resources/templates/list"];
+
 export interface ServerOptions {
   info?: { name: string; version: string };
   /** No other client uses this host. */
   exclusive?: boolean;
+  /** How long a 2026-07-28 client may keep a list, in ms. */
+  listLife?: number;
+  /** Hears when a call starts and when it ends. */
+  onCall?: (change: 1 | -1) => void;
 }
 
 /** Binds a conversation to the SDK. The low-level server is used because definitions are data here, not callbacks. */
 export function createServer(conversation: Conversation, options: ServerOptions): Server {
-  const { info = { name: "packmux", version: VERSION }, exclusive = false } = options;
+  const { info = { name: "packmux", version: VERSION }, exclusive = false, listLife = 0, onCall } = options;
+  const hint = { ttlMs: listLife, cacheScope: "private" } as const;
   const { session } = conversation;
   const server = new Server(info, {
     capabilities: { tools: { listChanged: true } },
     instructions: conversation.instructions(),
+    cacheHints: Object.fromEntries(LISTS.map((method) => [method, hint])),
   });
-  const relay = createRelay(server, session, exclusive);
+  const relay = createRelay(server, session, { exclusive, onCall });
   const notifier = new ListNotifier(
     () => conversation.list(),
     () => server.sendToolListChanged(),
   );
-  const announceOffers = mayOffer(session) ? serveOffers(server, conversation, relay) : undefined;
-  session.onChange = () => {
-    notifier.touch();
-    announceOffers?.();
-  };
+  const hasOffers = mayOffer(session);
+  if (hasOffers) serveOffers(server, conversation, relay);
+  // A shared session outlives this server, and its channel tells of its changes.
+  if (!session.isShared) {
+    const announceOffers = watchOffers(session, {
+      prompts: () => void server.sendPromptListChanged().catch(() => {}),
+      resources: () => void server.sendResourceListChanged().catch(() => {}),
+    });
+    session.onChange = () => {
+      notifier.touch();
+      if (hasOffers) announceOffers();
+    };
+  }
 
   let complete: Promise<void> | undefined;
   server.setRequestHandler("tools/list", async () => {

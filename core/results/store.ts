@@ -1,9 +1,9 @@
 import { randomBytes } from "node:crypto";
 import { LRUCache } from "lru-cache";
 
-const RESULT_LIFE: number = 60 * 60_000;
+export const RESULT_LIFE: number = 60 * 60_000;
 /** In characters, for all sessions together. The least recently read go first. */
-const STORE_SIZE: number = 128 * 1024 * 1024;
+export const STORE_SIZE: number = 128 * 1024 * 1024;
 
 /** Keeps large results for their owners alone. */
 export interface ResultStore {

@@ -40,7 +40,7 @@ export class Upstream implements OpenPack {
   async call(tool: string, args: JsonObject, invocation: Invocation): Promise<ToolResult> {
     const [result, line] = await this.#send(invocation, (link) => link.call(tool, args, invocation));
     const { callers, name } = this.#options;
-    const caller = invocation.sessionId ?? "";
+    const caller = invocation.owner ?? "";
     const last = callers.get(caller);
     if (!line.isStateful || last?.deref() === line || "resultType" in result) return result;
     if (callers.size >= MAX_CALLERS) callers.clear();

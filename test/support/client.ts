@@ -19,7 +19,6 @@ export async function connect(
   cwd,
   { client: kind = CLIENTS[0], args = [], env = {}, capabilities = {}, cli = CLI } = {},
 ) {
-  const info = { name: "test", version: "1.0.0" };
   const launch = {
     command: process.execPath,
     args: [cli, ...args],
@@ -27,11 +26,15 @@ export async function connect(
     env: { ...process.env, ...env },
     stderr: "pipe",
   };
+  return connectOver(new (kind === CLIENTS[0] ? Stdio1 : Stdio2)(launch), { client: kind, capabilities });
+}
+
+export async function connectOver(transport, { client: kind, capabilities = {} }) {
+  const info = { name: "test", version: "1.0.0" };
   const seen = { changes: 0, stderr: "", errors: [] };
   const isV1 = kind === CLIENTS[0];
   const isModern = kind === CLIENTS[2];
-  const transport = isV1 ? new Stdio1(launch) : new Stdio2(launch);
-  transport.stderr.on("data", (chunk) => (seen.stderr += chunk));
+  transport.stderr?.on("data", (chunk) => (seen.stderr += chunk));
 
   const client = isV1
     ? new Client1(info, { capabilities })

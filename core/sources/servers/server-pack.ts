@@ -140,7 +140,7 @@ export class ServerPack implements Member {
   }
 
   #usable(whole: Manifest): Pack {
-    const { prefix = this.#name, timeout, keepAlive } = this.#entry;
+    const { prefix = this.#name, timeout, keepAlive, shared } = this.#entry;
     const manifest = tailor((this.#manifest = whole), this.#entry);
     return {
       name: this.#name,
@@ -152,6 +152,7 @@ export class ServerPack implements Member {
       timeout,
       openTimeout: this.#startTimeout + TIME_TO_REPORT,
       keepAlive,
+      shared,
       warning: tailoringWarning(whole, manifest, this.#entry),
       refresh: () => this.#indexNow(),
       open: async (signal, opener) => {

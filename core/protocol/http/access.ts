@@ -1,0 +1,69 @@
+import { BlockList, isIPv6 } from "node:net";
+import type { MiddlewareHandler } from "hono";
+import { cors } from "hono/cors";
+import { clip } from "../../system/text.ts";
+import type { HttpContext, HttpEnv, HttpHost } from "./context.ts";
+import { refusal } from "./refusal.ts";
+import { Tokens, UNTIED } from "./tokens.ts";
+
+const LOOPBACK = new BlockList();
+LOOPBACK.addSubnet("127.0.0.0", 8);
+LOOPBACK.addAddress("::1", "ipv6");
+
+const allowCrossOrigin = cors({
+  origin: (origin) => origin,
+  allowMethods: ["GET", "POST", "DELETE"],
+  exposeHeaders: ["mcp-session-id", "mcp-protocol-version", "www-authenticate", "retry-after"],
+  maxAge: 600,
+});
+
+export function isLoopback(host: string): boolean {
+  const bare = host.replace(/^\[(.*)\]$/, "$1");
+  if (bare === "127.0.0.1" || bare === "localhost") return true;
+  return LOOPBACK.check(bare, isIPv6(bare) ? "ipv6" : "ipv4");
+}
+
+/** Keeps out web pages, which can reach loopback from a foreign origin or under a name that they have rebound. */
+export function checkOrigin(host: HttpHost, isExposed: boolean): MiddlewareHandler<HttpEnv> {
+  return (context, next) => {
+    const { allowedHosts, allowedOrigins } = host.setup.settings.http;
+    const { host: named = "", origin } = context.env.incoming.headers;
+    const name = URL.parse(`http://${named}`)?.hostname ?? "";
+    // Off loopback there is a token, which a rebound page lacks.
+    const takesAny = allowedHosts.length === 0 && (isExposed || !cameByLoopback(context));
+    if (!takesAny && !isLoopback(name) && !allowedHosts.includes(name))
+      throw refusal(403, `The host "${clip(name, 100)}" is not in http.allowedHosts.`);
+
+    if (origin === undefined || URL.parse(origin)?.host === named) return next();
+    if (allowedOrigins.includes(origin)) return allowCrossOrigin(context, next);
+    throw refusal(403, `The origin "${clip(origin, 100)}" is not in http.allowedOrigins.`);
+  };
+}
+
+/** Says who each request comes from, and refuses those from nobody. */
+export function checkToken(host: HttpHost): MiddlewareHandler<HttpEnv> {
+  let { setup } = host;
+  let tokens = new Tokens(setup);
+  // A reload that removes the last token must not open the server.
+  let isNeeded = tokens.exist;
+  return (context, next) => {
+    if (setup !== host.setup) [tokens, setup] = [new Tokens(host.setup), host.setup];
+    isNeeded ||= tokens.exist;
+    const isOpen = !isNeeded && cameByLoopback(context);
+    const bearer = isOpen ? UNTIED : tokens.bearerOf(context.env.incoming.headers.authorization);
+    if (!bearer)
+      throw refusal(
+        401,
+        isNeeded
+          ? 'Send a valid token, as "Authorization: Bearer <token>".'
+          : "With no PACKMUX_TOKEN set, only loopback is served.",
+      );
+    context.set("bearer", bearer);
+    return next();
+  };
+}
+
+/** A Unix socket has no address, and is as local as loopback. */
+function cameByLoopback({ env: { incoming } }: HttpContext): boolean {
+  return isLoopback(incoming.socket.localAddress ?? (incoming.socket.destroyed ? "" : "localhost"));
+}

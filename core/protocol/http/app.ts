@@ -1,0 +1,74 @@
+import type { RequestListener } from "node:http";
+import { getRequestListener } from "@hono/node-server";
+import { Hono } from "hono";
+import { HTTPException } from "hono/http-exception";
+import { fault, messageOf } from "../../kernel/errors.ts";
+import { didYouMean, nearest } from "../../kernel/nearest.ts";
+import { chooseProfile } from "../../kernel/policy.ts";
+import { checkOrigin, checkToken } from "./access.ts";
+import type { HttpEnv, HttpHost } from "./context.ts";
+import type { Endpoint } from "./endpoint.ts";
+import { refusal } from "./refusal.ts";
+import { UNTIED } from "./tokens.ts";
+
+export interface AppOptions {
+  /** Where MCP is served. */
+  path?: string;
+  /** `false` leaves tokens, Host and Origin to the server around this one. */
+  checkAccess?: boolean;
+  /** It listens beyond loopback. */
+  isExposed?: boolean;
+  onRefusal?: (status: number) => void;
+  /** Routes that anyone may use. */
+  open?: Hono<HttpEnv>;
+}
+
+/** The endpoint behind its checks. A route that is added to the result is behind them too. */
+export function createApp(host: HttpHost, endpoint: Endpoint, options: AppOptions): Hono<HttpEnv> {
+  const { checkAccess = true, isExposed = false, onRefusal, open } = options;
+  const path = `/${options.path ?? "mcp"}/`.replaceAll(/\/+/g, "/");
+  checkTokenProfiles(host);
+  const app = new Hono<HttpEnv>({ strict: false });
+  if (open) app.route("/", open);
+  if (checkAccess) app.use(checkOrigin(host, isExposed), checkToken(host));
+  else app.use((context, next) => (context.set("bearer", UNTIED), next()));
+
+  app.all(path.slice(0, -1) || "/", (context) => endpoint.serve(context));
+  app.all(`${path}:profile`, (context) => endpoint.serve(context, context.req.param("profile")));
+  app.notFound(() => refusal(404, `MCP is served at ${path.slice(0, -1)}.`).getResponse());
+  return app.onError((error, { env }) => {
+    if (!(error instanceof HTTPException)) {
+      host.log[env.incoming.errored ? "debug" : "error"](`a request failed: ${messageOf(error)}`);
+      return refusal(500, "The request failed; see the server's log.").getResponse();
+    }
+    // An ended session and a client's probe for what it can use are no news.
+    host.log[[400, 404, 405].includes(error.status) ? "debug" : "warn"](
+      `refused ${env.incoming.socket.remoteAddress} with ${error.status}: ${error.message}`,
+    );
+    onRefusal?.(error.status);
+    return error.getResponse();
+  });
+}
+
+export function listenerOf(app: Hono<HttpEnv>): RequestListener {
+  // Inline packs and embedders share this process's `Request` and `Response`.
+  const listener = getRequestListener(app.fetch, { overrideGlobalObjects: false });
+  return (request: Parameters<RequestListener>[0] & { originalUrl?: string }, response) => {
+    // Express takes off the path at which a handler is mounted.
+    request.url = request.originalUrl ?? request.url;
+    void listener(request, response);
+  };
+}
+
+function checkTokenProfiles({ kernel: { policy, catalog }, setup }: HttpHost): void {
+  for (const [name, { profile }] of Object.entries(setup.settings.http.tokens)) {
+    const [unknown] = chooseProfile(policy, catalog, { profile }).unknown;
+    if (unknown === undefined) continue;
+    const near = nearest(unknown, [...policy.profiles.keys(), ...catalog.packs.map((pack) => pack.name)], 1);
+    throw fault(
+      "CONFIG_INVALID",
+      setup.file ?? "createHost",
+      `http.tokens.${name}.profile: there is no profile or pack "${unknown}".${didYouMean(near)}`,
+    );
+  }
+}

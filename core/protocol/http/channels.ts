@@ -1,0 +1,66 @@
+import type { HttpSettings } from "../../config/http.ts";
+import type { HttpContext } from "./context.ts";
+import { refusal } from "./refusal.ts";
+
+/** What answers requests: one client's session, or a list that sessionless clients share. */
+export interface Channel {
+  fetch: (request: Request, body: unknown) => Promise<Response>;
+  close: () => Promise<void>;
+}
+
+interface Slot {
+  channel: Channel;
+  /** Requests and streams. */
+  open: number;
+  expiry?: NodeJS.Timeout;
+}
+
+/** Open channels by key. Clients seldom say goodbye, so each expires, and their number is capped. */
+export class Channels {
+  readonly #slots = new Map<string, Slot>();
+  readonly #limits: () => HttpSettings;
+
+  constructor(limits: () => HttpSettings) {
+    this.#limits = limits;
+  }
+
+  get size(): number {
+    return this.#slots.size;
+  }
+
+  has(key: string): boolean {
+    return this.#slots.has(key);
+  }
+
+  add(key: string, create: () => Channel): void {
+    const { maxSessions } = this.#limits();
+    if (this.size >= maxSessions)
+      throw refusal(503, `There are ${maxSessions} sessions already (http.maxSessions). Try again later.`);
+    this.#slots.set(key, { channel: create(), open: 0 });
+  }
+
+  serve(key: string, { env, req }: HttpContext, body: unknown): Promise<Response> {
+    const slot = this.#slots.get(key);
+    if (!slot) throw refusal(404, "This session has ended. Start a new one.", -32001);
+    const release = (): void => {
+      if (--slot.open > 0 || this.#slots.get(key) !== slot) return;
+      slot.expiry = setTimeout(() => void this.remove(key), this.#limits().sessionTimeout).unref();
+    };
+    slot.open++;
+    clearTimeout(slot.expiry);
+    if (env.outgoing.closed) release();
+    else env.outgoing.once("close", release);
+    return slot.channel.fetch(req.raw, body);
+  }
+
+  async remove(key: string): Promise<void> {
+    const slot = this.#slots.get(key);
+    this.#slots.delete(key);
+    clearTimeout(slot?.expiry);
+    await slot?.channel.close();
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.#slots.keys()].map((key) => this.remove(key)));
+  }
+}

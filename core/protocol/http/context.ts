@@ -1,0 +1,23 @@
+import type { HttpBindings } from "@hono/node-server";
+import type { Context } from "hono";
+import type { Setup } from "../../config/load.ts";
+import type { Kernel } from "../../kernel/kernel.ts";
+import type { Log } from "../../system/log.ts";
+import type { Conversation, ConversationOptions } from "../conversation.ts";
+import type { Bearer } from "./tokens.ts";
+
+/** What the HTTP layer needs of the host. */
+export interface HttpHost {
+  readonly kernel: Kernel;
+  readonly log: Log;
+  /** The current one, which a reload replaces. */
+  readonly setup: Setup;
+  converse: (options: ConversationOptions) => Conversation;
+}
+
+export interface HttpEnv {
+  Bindings: HttpBindings;
+  Variables: { bearer: Bearer };
+}
+
+export type HttpContext = Context<HttpEnv>;

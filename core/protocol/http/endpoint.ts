@@ -1,0 +1,131 @@
+import { randomUUID } from "node:crypto";
+import { join } from "node:path";
+import { isInitializeRequest, isLegacyRequest } from "@modelcontextprotocol/server";
+import { isObject } from "../../kernel/fit.ts";
+import { BUILT_IN_PROFILES } from "../../kernel/names.ts";
+import { PackmuxError } from "../../kernel/errors.ts";
+import { lazy } from "../../system/lazy.ts";
+import { resolvePath, userFolders } from "../../system/paths.ts";
+import { clip } from "../../system/text.ts";
+import type { Conversation, ConversationOptions } from "../conversation.ts";
+import type { ServerOptions } from "../server.ts";
+import { readJson } from "./body.ts";
+import { Channels } from "./channels.ts";
+import type { HttpContext, HttpHost } from "./context.ts";
+import { refusal } from "./refusal.ts";
+import { sessionChannel } from "./session-channel.ts";
+import { sharedChannel } from "./shared-channel.ts";
+import type { Bearer } from "./tokens.ts";
+
+/** How long a client may keep a list. One that listens for changes hears of them sooner. */
+const LIST_LIFE = 60_000;
+/** What is past the limit on calls. Lists and handshakes are always answered. */
+const CALLS = new Set<unknown>(["tools/call", "prompts/get", "resources/read", "completion/complete"]);
+
+export interface EndpointOptions {
+  info?: ServerOptions["info"];
+  /** Keeps no sessions, in either era. */
+  stateless?: boolean;
+  /** Packs may be reloaded at any moment. */
+  watch?: boolean;
+}
+
+/** MCP over Streamable HTTP: takes each request of a known bearer to the channel that answers it. */
+export class Endpoint {
+  readonly sessions: Channels;
+  /** Those that are running, whether or not their client is still there. */
+  calls = 0;
+  readonly #shared: Channels;
+  readonly #host: HttpHost;
+  readonly #stateless: boolean;
+  readonly #server: ServerOptions;
+  readonly #sharedResults = lazy(async () => {
+    const { root, env, settings } = this.#host.setup;
+    const folder = resolvePath(root, settings.http.resultsDir ?? join(userFolders(env).cache, "results"));
+    return (await import("../../results/folder-store.ts")).folderStore(folder);
+  });
+
+  constructor(host: HttpHost, { info, stateless = false, watch }: EndpointOptions) {
+    this.#host = host;
+    this.#stateless = stateless;
+    this.#server = { info, listLife: watch ? 0 : LIST_LIFE, onCall: (change) => (this.calls += change) };
+    this.sessions = new Channels(() => host.setup.settings.http);
+    this.#shared = new Channels(() => host.setup.settings.http);
+  }
+
+  async serve(context: HttpContext, typedProfile?: string): Promise<Response> {
+    const { http, protocol } = this.#host.setup.settings;
+    const { incoming } = context.env;
+    if (this.#host.kernel.loader.isClosed) throw refusal(503, "This server has closed.");
+    const body = incoming.method === "POST" ? await readJson(incoming, http.maxBodyBytes) : undefined;
+    const asked = [body].flat().filter((message) => isObject(message) && CALLS.has(message.method)).length;
+    if (asked > 0 && this.calls + asked > http.maxCalls)
+      throw refusal(
+        429,
+        `There are too many calls in flight; the limit is ${http.maxCalls} (http.maxCalls).`,
+      );
+
+    const bearer = context.get("bearer");
+    const profile = typedProfile?.trim().toLowerCase();
+    // Under another token, or once its token has another profile, a session does not exist.
+    const keyOf = (id?: string): string => JSON.stringify([bearer.name, bearer.profile, profile, id]);
+    const id = incoming.headers["mcp-session-id"];
+    if (!this.#stateless && typeof id === "string") return this.sessions.serve(keyOf(id), context, body);
+
+    const isLegacy = await isLegacyRequest(context.req.raw, body);
+    if (!isLegacy && protocol === "legacy")
+      throw refusal(400, "This server speaks revisions up to 2025-11-25. Send initialize.");
+    if (!isLegacy || this.#stateless) {
+      if (!this.#shared.has(keyOf())) this.#share(keyOf(), bearer, profile);
+      return this.#shared.serve(keyOf(), context, body);
+    }
+
+    if (incoming.method !== "POST")
+      throw refusal(405, "This is an MCP endpoint. Without a session it takes only POST.");
+    if (!isInitializeRequest(body))
+      throw refusal(400, "The Mcp-Session-Id header is missing. Send initialize first.");
+    const fresh = randomUUID();
+    const onEnd = (): void => void this.sessions.remove(keyOf(fresh));
+    // The id that packs and logs see is another, since whoever knows this one can use the session.
+    this.sessions.add(keyOf(fresh), () =>
+      sessionChannel(fresh, this.#converse(bearer, profile, { id: randomUUID() }), {
+        ...this.#server,
+        onEnd,
+      }),
+    );
+    return this.sessions.serve(keyOf(fresh), context, body);
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.sessions.close(), this.#shared.close()]);
+  }
+
+  #share(key: string, bearer: Bearer, profile: string | undefined): void {
+    const options = {
+      sharedBy: `token:${bearer.name}`,
+      results: this.#stateless ? this.#sharedResults : undefined,
+    };
+    this.#shared.add(key, () =>
+      sharedChannel(this.#converse(bearer, profile, options), { ...this.#server, log: this.#host.log }),
+    );
+  }
+
+  /** A profile that is out of reach is answered like one that does not exist. */
+  #converse(bearer: Bearer, profile: string | undefined, options: ConversationOptions): Conversation {
+    const unknown = (): Error =>
+      refusal(404, `There is no profile "${clip(profile ?? "", 100)}" within reach.`);
+    try {
+      const conversation = this.#host.converse({
+        ...options,
+        narrow: [bearer.profile, profile].flatMap((name) => name ?? []),
+      });
+      const { session } = conversation;
+      if (profile === undefined || BUILT_IN_PROFILES.includes(profile)) return conversation;
+      if (session.profile.unknown.length === 0 && session.reach.packs.length > 0) return conversation;
+      void session.close();
+      throw unknown();
+    } catch (error) {
+      throw error instanceof PackmuxError ? unknown() : error;
+    }
+  }
+}

@@ -1,0 +1,19 @@
+import { HTTPException } from "hono/http-exception";
+import type { ContentfulStatusCode } from "hono/utils/http-status";
+
+const HEADERS: Partial<Record<number, Record<string, string>>> = {
+  401: { "www-authenticate": 'Bearer realm="packmux"' },
+  // The rest of the body is not worth reading.
+  413: { connection: "close" },
+  429: { "retry-after": "1" },
+  503: { "retry-after": "10" },
+};
+
+/** Turns a request away unrun, in the form in which MCP clients show an error. */
+export function refusal(status: ContentfulStatusCode, message: string, code = -32000): HTTPException {
+  const res = Response.json(
+    { jsonrpc: "2.0", id: null, error: { code, message } },
+    { status, headers: HEADERS[status] },
+  );
+  return new HTTPException(status, { message, res });
+}

@@ -1,0 +1,62 @@
+import { once } from "node:events";
+import { Hono } from "hono";
+import { fault } from "../../kernel/errors.ts";
+import { waitAtMost } from "../../kernel/time-limit.ts";
+import { interrupted } from "../../system/signals.ts";
+import { count } from "../../system/text.ts";
+import { isLoopback } from "./access.ts";
+import { createApp, listenerOf } from "./app.ts";
+import type { HttpEnv, HttpHost } from "./context.ts";
+import { drain } from "./drain.ts";
+import { Endpoint, type EndpointOptions } from "./endpoint.ts";
+import { listen, type ListenAddress } from "./listen.ts";
+import { createMetrics } from "./metrics.ts";
+import { refusal } from "./refusal.ts";
+import { Tokens } from "./tokens.ts";
+
+/** For the last bytes of streams that were ended. */
+const FAREWELL = 1_000;
+
+/** Serves HTTP until the process is asked to end, and then drains. */
+export async function serveHttp(
+  host: HttpHost,
+  address: ListenAddress,
+  options: EndpointOptions,
+): Promise<void> {
+  const { log } = host;
+  const isExposed = !isLoopback(address.host);
+  if (isExposed && !new Tokens(host.setup).exist)
+    throw fault(
+      "USAGE",
+      `Anyone who reaches ${address.host} could run your tools. Set PACKMUX_TOKEN, or give a port alone to listen on loopback.`,
+    );
+
+  let isDraining = false;
+  const endpoint = new Endpoint(host, options);
+  const { registry, refusals } = createMetrics(host.kernel, endpoint);
+  const open = new Hono<HttpEnv>().get("/healthz", (context) =>
+    isDraining ? context.json({ status: "draining" }, 503) : context.json({ status: "ok" }),
+  );
+  const app = createApp(host, endpoint, { isExposed, open, onRefusal: (status) => refusals.inc({ status }) });
+  app.get("/metrics", async (context) => {
+    if (context.get("bearer").profile)
+      throw refusal(403, "The metrics name every pack, so they take PACKMUX_TOKEN.");
+    return context.body(await registry.metrics(), 200, { "content-type": registry.contentType });
+  });
+
+  const { server, origin } = await listen(listenerOf(app), address);
+  const closed = once(server, "close");
+  const ending = interrupted();
+  log.info(`listening on ${origin}/mcp`);
+  await ending;
+
+  isDraining = true;
+  log.info(`draining ${count(endpoint.calls, "call")}`);
+  await drain(server, () => endpoint.calls > 0, host.setup.settings.http.drainTimeout);
+  if (endpoint.calls > 0) log.warn(`cut off ${count(endpoint.calls, "call")} after http.drainTimeout`);
+  await endpoint.close();
+  const sweep = setInterval(() => server.closeIdleConnections(), 20);
+  await waitAtMost(FAREWELL, closed);
+  clearInterval(sweep);
+  server.closeAllConnections();
+}

@@ -1,0 +1,14 @@
+import { createLog, type Log, type LogLevel } from "./log.ts";
+import { inert } from "./text.ts";
+
+export function writeJsonLine(level: LogLevel, message: string, fields?: object): void {
+  const line = JSON.stringify({ time: new Date().toISOString(), level, message: inert(message), ...fields });
+  process.stderr.write(`${line}\n`);
+}
+
+/** One JSON object a line, for log collectors. */
+export function jsonLog(verbose = false): Log {
+  return createLog((level, message) => {
+    if (level !== "debug" || verbose) writeJsonLine(level, message);
+  });
+}
