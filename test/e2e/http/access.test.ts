@@ -105,7 +105,10 @@ test.for([
   ["--http 0", { tokens: { t: { token: "abc", profile: "male" } } }, 'no profile or pack "male"'],
   ["--http 0", { allowedOrigins: ["*"] }, "is not an origin"],
 ])("serve %j with %j does not start", async ([args, http, message]) => {
-  const { code, stderr } = await packmux(packProject({ mail: {} }, { http }), `serve ${args as string}`.split(" "));
+  const { code, stderr } = await packmux(
+    packProject({ mail: {} }, { http }),
+    `serve ${args as string}`.split(" "),
+  );
   expect(code).toBe(1);
   expect(stderr).toContain(message);
 });
