@@ -118,7 +118,7 @@ export class Conversation implements MetaContext {
     if (session.reach.catalog.tool(name)) return session.reach.tool(name);
     // A client may call a tool that it knows from an earlier session, before its server is indexed or while it is down.
     const mayHaveIt = (pack: Pack): boolean =>
-      [`${pack.name}__`, `${pack.name}/`].some((start) => name.startsWith(start));
+      [`${pack.prefix ?? pack.name}__`, `${pack.name}/`].some((start) => name.startsWith(start));
     const absent = session.reach.packs.find((pack) => pack.problem && mayHaveIt(pack));
     await (absent ? session.kernel.retry(absent) : this.indexed(WAIT_FOR_INDEX));
     const problem = absent && session.reach.catalog.pack(absent.name)?.problem;

@@ -2,7 +2,9 @@ import type { PackmuxError } from "../kernel/errors.ts";
 import { createManifest } from "../kernel/manifest.ts";
 import type { Pack } from "../kernel/pack.ts";
 
-type Known = Pick<Pack, "name" | "kind" | "origin" | "place" | "hidden"> & { description?: string };
+type Known = Pick<Pack, "name" | "kind" | "origin" | "place" | "prefix" | "hidden"> & {
+  description?: string;
+};
 
 /** Stands in the catalog for a pack whose manifest is not to be had, or not yet. */
 export function unusablePack(

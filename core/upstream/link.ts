@@ -3,6 +3,8 @@ import {
   Client,
   ProtocolError,
   type RequestOptions,
+  SdkError,
+  SdkErrorCode,
   SERVER_INFO_META_KEY,
   type Transport,
   type VersionNegotiationMode,
@@ -151,6 +153,14 @@ export class Link {
     try {
       return withoutEnvelope({ ...(await this.#questions.during(peer, () => send(params, options))) });
     } catch (error) {
+      if (error instanceof SdkError && error.code === SdkErrorCode.InvalidResult) {
+        this.#options.log.debug(error.message);
+        throw fault(
+          "RESULT_INVALID",
+          this.#options.name,
+          "it is not valid MCP. Under --verbose the log says why.",
+        );
+      }
       if (!(error instanceof ProtocolError)) throw error;
       if (error.message.includes(STREAM_ENDED)) throw new Error(`${STREAM_ENDED}.`);
       const { code, data } = error;

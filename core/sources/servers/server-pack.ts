@@ -133,9 +133,11 @@ export class ServerPack implements Member {
   }
 
   #unusable(problem: PackmuxError): Pack {
-    const { description } = this.#entry;
-    return unusablePack({ name: this.#name, kind: "server", place: this.#place, description }, problem, () =>
-      this.#indexNow(),
+    const { description, prefix } = this.#entry;
+    return unusablePack(
+      { name: this.#name, kind: "server", place: this.#place, prefix: prefix || undefined, description },
+      problem,
+      () => this.#indexNow(),
     );
   }
 

@@ -17,7 +17,7 @@ async function indexed(dir, env) {
 test("each kind of broken server affects only itself", async () => {
   const dir = faultyProject({
     missing: { entry: { command: "no-such-program" } },
-    exits: { exit: 2, stderr: "starting\nCannot find module x\n" },
+    exits: { exit: 2, stderr: "starting\nCannot find module x\n", entry: { prefix: "x" } },
     hangs: { mute: true, entry: { startTimeout: 500 } },
     unlistable: { listError: "schema download failed" },
     unset: { entry: { env: { KEY: "${NO_SUCH_KEY}" } } },
@@ -52,6 +52,7 @@ test("each kind of broken server affects only itself", async () => {
   const host = await connect(dir);
   expect(await host.json("floods__echo", {})).toEqual([null, "echo", {}]);
   expect(await host.text("load_tools", { names: ["exits"] })).toContain("Cannot find module x");
+  expect(await host.text("x__echo", {})).toContain("Cannot find module x");
 });
 
 test("on a cold cache auto lists at once, and a search names what is missing", async () => {
