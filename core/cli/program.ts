@@ -114,6 +114,18 @@ command(
   .option("--pack-config <json>", "the pack's config")
   .option("--verbose", "also log debug messages");
 
+withConfig(
+  command("add <spec>", "install a pack from a name, tarball, folder or git URL", () => import("./add.ts")),
+).option(...JSON_FLAG);
+
+withConfig(
+  command("remove <pack>", "take a pack out of the config, and uninstall it", () => import("./remove.ts")),
+).option(...JSON_FLAG);
+
+withConfig(command("browse [words...]", "search the registry for packs", () => import("./browse.ts"))).option(
+  ...JSON_FLAG,
+);
+
 // The default command would take a mistyped one for an operand, and say only that it has too many.
 const [first = "-"] = process.argv.slice(2);
 const names = ["help", ...program.commands.map((known) => known.name())];

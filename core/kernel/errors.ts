@@ -15,6 +15,9 @@ export const ERRORS = {
   PACK_DUPLICATE: (pack: string, places: string[]) =>
     `Two packs are named "${pack}": ${places.join(" and ")}. Rename one in the config: a pack by an entry with a "name", a server by its key.`,
   PACK_INVALID: (pack: string, problem: string) => `Pack "${pack}" cannot be used: ${problem}`,
+  PACK_NEEDED: (pack: string, dependents: string[]) =>
+    `Pack "${pack}" is required by ${dependents.join(" and ")}. Remove what requires it first.`,
+  MANAGER_FAILED: (command: string, output: string) => `"${command}" failed.\n${output}`,
   PACK_PENDING: (pack: string) => `Pack "${pack}" is still being indexed. Try again in a moment.`,
   OPEN_FAILED: (pack: string, reason: string) => `Pack "${pack}" failed to open: ${reason}`,
   OPEN_TIMEOUT: (pack: string, ms: number) =>

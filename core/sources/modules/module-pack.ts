@@ -114,8 +114,8 @@ export class ModulePack implements Member {
   }
 
   #unusable(problem: PackmuxError): Pack {
-    const { origin } = this.code.location;
-    const facts = { name: this.#guessedName, kind: "module", origin, hidden: this.#options.hidden } as const;
+    const { origin, path: place } = this.code.location;
+    const facts = { name: this.#guessedName, kind: "module", origin, place, hidden: this.#options.hidden } as const;
     return unusablePack(facts, problem, () => this.index());
   }
 

@@ -6,7 +6,7 @@ import * as z from "zod";
 import { type PackDescription, packDescription, range, version } from "../../runners/description.ts";
 import { readText } from "../../system/text.ts";
 import { VERSION } from "../../system/version.ts";
-import { MANIFEST_FILE, type PackFolder, readJson } from "./pack-folder.ts";
+import { isInside, MANIFEST_FILE, type PackFolder, readJson } from "./pack-folder.ts";
 
 const FORMAT_VERSION = 1;
 /** The first host that reads this format. Later ones promise to. */
@@ -70,6 +70,16 @@ export function sourcesIfFresh(
   const isFresh =
     sources.has(entry) && [...sources].every(([file, hash]) => existsSync(file) && hashOf(file) === hash);
   return isFresh ? [...sources.keys()] : undefined;
+}
+
+/** A file of an installed package that is not what its manifest was built from. */
+export function changedSource(dir: string, { files }: PackFile, { entry }: PackFolder): string | undefined {
+  const sources = new Map(Object.entries(files).map(([path, hash]) => [resolve(dir, path), hash]));
+  // Publishing may rewrite package.json, and turns a workspace's other folders into dependencies.
+  const own = [entry, ...sources.keys()].filter(
+    (file) => isInside(dir, file) && file !== join(dir, "package.json"),
+  );
+  return own.find((file) => !existsSync(file) || hashOf(file) !== sources.get(file));
 }
 
 /** The same for a checkout with Windows line endings. */

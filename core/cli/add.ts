@@ -1,0 +1,91 @@
+import { dirname, join, resolve } from "node:path";
+import { findConfig, loadConfig, type Setup } from "../config/load.ts";
+import { type Added, addPack } from "../install/add.ts";
+import { type Needs, needsOf } from "../install/needs.ts";
+import { withDependencies } from "../install/vet.ts";
+import { sumTokens } from "../kernel/tokens.ts";
+import { stderrLog } from "../system/log.ts";
+import { reserveStdout } from "../system/stdout.ts";
+import { clip, count, firstSentence, oneLine } from "../system/text.ts";
+import { print, printJson, printTable } from "./output.ts";
+import type { CommonFlags } from "./runtime.ts";
+
+interface PackReport extends Needs {
+  name: string;
+  from: string;
+  version: string;
+  description: string;
+  tokens: number;
+  tools: { name: string; description: string; tokens: number; readOnly: boolean }[];
+}
+
+export async function run(spec: string, flags: CommonFlags): Promise<void> {
+  reserveStdout();
+  const log = stderrLog(flags.verbose);
+  const found = findConfig(flags.config);
+  const setup = { ...(await loadConfig(found)), file: found ?? resolve("mcp.config.json") };
+  const added = await addPack(spec, setup, log);
+  const [pack, ...requires] = reportsOf(added, setup);
+  if (!pack) return;
+  for (const warning of added.catalog.warnings) if (warning.includes(`${pack.name}/`)) log.warn(warning);
+  if (flags.json) return printJson({ file: setup.file, ...pack, requires });
+
+  const size = `${count(pack.tools.length, "tool")}, ~${count(pack.tokens, "token")}`;
+  print(
+    `${pack.name} ${pack.version} (${size})${pack.description && `: ${clip(oneLine(pack.description), 100)}`}`,
+  );
+  printTable(
+    pack.tools.map(({ name, tokens, readOnly, description }) => [
+      name,
+      tokens,
+      readOnly ? "read-only" : "",
+      clip(description, 70),
+    ]),
+    "  ",
+  );
+  if (requires.length > 0)
+    print(`\nIt requires ${requires.map(({ name, version }) => `${name} ${version}`).join(", ")}.`);
+  for (const one of [pack, ...requires]) printNeeds(one, setup.file);
+  const outcome = added.wasListed ? `"${added.from}" was already in` : `Added "${added.from}" to`;
+  print(`\n${outcome} ${setup.file}. Restart your client, unless packmux runs with --watch.`);
+}
+
+/** The new pack, then those that it requires. */
+function reportsOf({ pack: added, from, catalog }: Added, setup: Setup): PackReport[] {
+  return withDependencies(catalog.resolve(added)).map((pack) => ({
+    name: pack.name,
+    from: pack === added ? from : (pack.origin ?? pack.name),
+    version: pack.manifest.version,
+    description: pack.manifest.description,
+    tokens: sumTokens(catalog.toolsOf(pack)),
+    tools: catalog.toolsOf(pack).map((tool) => ({
+      name: tool.name,
+      description: firstSentence(tool.details().definition.description ?? ""),
+      tokens: tool.tokens,
+      readOnly: tool.readOnly,
+    })),
+    ...needsOf(pack, setup),
+  }));
+}
+
+function printNeeds({ name, from, env, config }: PackReport, file: string): void {
+  if (env.length > 0) {
+    print(`\n${name} reads these variables, from the environment or ${join(dirname(file), ".env")}:`);
+    printTable(
+      env.map((variable) => [oneLine(variable.name), variable.isSet ? "set" : "not set"]),
+      "  ",
+    );
+  }
+  if (config.length === 0) return;
+  const standing = (setting: Needs["config"][number]): string => {
+    if (setting.isSet) return "set";
+    if (setting.required) return "required";
+    return setting.default === undefined ? "optional" : `default ${JSON.stringify(setting.default)}`;
+  };
+  print(`\n${name} takes this config, in an entry { "from": ${JSON.stringify(from)}, "config": { ... } }:`);
+  const rows = config.map((setting) => [setting.name, setting.type, standing(setting), setting.description]);
+  printTable(
+    rows.map((row) => row.map((cell) => clip(oneLine(cell), 70))),
+    "  ",
+  );
+}

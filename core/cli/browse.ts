@@ -1,0 +1,32 @@
+import { dirname } from "node:path";
+import { findConfig } from "../config/load.ts";
+import { findPacks, KEYWORD } from "../install/browse.ts";
+import { dependenciesOf, projectOf } from "../install/project.ts";
+import { clip, oneLine } from "../system/text.ts";
+import { print, printJson, printTable } from "./output.ts";
+import type { CommonFlags } from "./runtime.ts";
+
+export async function run(words: string[], flags: CommonFlags): Promise<void> {
+  // The registry is the one from which `add` would install.
+  const file = findConfig(flags.config);
+  const project = projectOf(file ? dirname(file) : process.cwd());
+  const installed = dependenciesOf(project);
+  const packs = (await findPacks(words, project)).map((pack) => ({
+    ...pack,
+    installed: installed.has(pack.name),
+  }));
+  if (flags.json) return printJson({ packs });
+
+  if (packs.length === 0) {
+    const matching = words.length > 0 ? ` that matches "${words.join(" ")}"` : "";
+    return print(`The registry has no package with the keyword ${KEYWORD}${matching}.`);
+  }
+  printTable(
+    packs.map((pack) => [
+      oneLine(pack.name),
+      oneLine(pack.version),
+      `${pack.installed ? "(installed) " : ""}${clip(oneLine(pack.description), 80)}`,
+    ]),
+  );
+  print('\nInstall one with "packmux add NAME". Anyone can publish a pack, and it runs as you.');
+}

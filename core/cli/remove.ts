@@ -1,0 +1,44 @@
+import { findConfig, loadConfig } from "../config/load.ts";
+import type { Settings } from "../config/schema.ts";
+import { removePack } from "../install/remove.ts";
+import { Catalog } from "../kernel/catalog.ts";
+import { fault } from "../kernel/errors.ts";
+import type { Pack } from "../kernel/pack.ts";
+import { select } from "../kernel/selectors.ts";
+import { stderrLog } from "../system/log.ts";
+import { reserveStdout } from "../system/stdout.ts";
+import { print, printJson } from "./output.ts";
+import { type CommonFlags, NO_CONFIG } from "./runtime.ts";
+
+export async function run(name: string, flags: CommonFlags): Promise<void> {
+  reserveStdout();
+  const log = stderrLog(flags.verbose);
+  const file = findConfig(flags.config);
+  if (!file) throw fault("USAGE", NO_CONFIG);
+  const setup = await loadConfig(file);
+  const { packs, uninstalled } = await removePack(name, { ...setup, file }, log);
+
+  const leftovers = mentionsOf(packs, setup.settings);
+  if (leftovers.length > 0) log.warn(`The config still mentions ${leftovers.join(", ")}.`);
+  const removed = packs.map((pack) => pack.name);
+  if (flags.json) return printJson({ file, removed, uninstalled });
+  if (removed.length > 0) print(`Removed ${removed.join(" and ")} from ${file}.`);
+  if (uninstalled) print(`Uninstalled ${uninstalled}.`);
+}
+
+/** The selectors that name these packs or their tools outright, each in quotes. */
+function mentionsOf(
+  packs: readonly Pack[],
+  { profile, profiles, core, exclude, directOnly }: Settings,
+): string[] {
+  const catalog = new Catalog(packs);
+  const inProfiles = [...profiles.values()].flatMap((spec) =>
+    [spec.include, spec.allow, spec.exclude].flatMap((list) => list ?? []),
+  );
+  const selectors = new Set([...profile.split(","), ...core, ...exclude, ...directOnly, ...inProfiles]);
+  return [...selectors]
+    .filter(
+      (selector) => !selector.startsWith("*") && catalog.tools.some(select([selector], catalog).hasTool),
+    )
+    .map((selector) => `"${selector}"`);
+}
