@@ -67,7 +67,11 @@ function nameOfInstalled(spec: Installable, project: string, before: ReadonlyMap
   throw fault("USAGE", "The package manager did not save the package in package.json. Check its settings.");
 }
 
-function undoer({ name }: Installable, project: string, manager: Manager): (isInstalled: boolean) => Promise<void> {
+function undoer(
+  { name }: Installable,
+  project: string,
+  manager: Manager,
+): (isInstalled: boolean) => Promise<void> {
   const restoreFiles = snapshot(project);
   const before = dependenciesOf(project);
   const modules = join(project, "node_modules");

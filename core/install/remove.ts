@@ -48,6 +48,7 @@ export async function removePack(typed: string, setup: Setup & { file: string },
     checkProfiles(
       withPacks(setup, kept),
       all.filter((pack) => !packs.includes(pack)),
+      log,
     );
   } catch (error) {
     throw fault("USAGE", `Without "${given}" the config would be wrong. ${messageOf(error)}`);

@@ -80,8 +80,7 @@ function specOfPath(path: string, root: string, served: readonly string[]): Spec
   if (!stats) throw fault("USAGE", `${path} does not exist.`);
   if (stats.isFile() && TARBALL.test(path)) return { kind: "tarball", argument: path };
   const isPackage = stats.isDirectory() && existsSync(join(path, "package.json"));
-  if (isPackage && !served.includes(realpathSync.native(path)))
-    return { kind: "folder", argument: path };
+  if (isPackage && !served.includes(realpathSync.native(path))) return { kind: "folder", argument: path };
   const from = relative(root, path).replaceAll(sep, "/");
   return { kind: "present", from: from.startsWith("../") || isAbsolute(from) ? from : `./${from}` };
 }

@@ -1,10 +1,10 @@
 import type { Setup } from "../config/load.ts";
 import type { PackEntry } from "../config/schema.ts";
 import { fault } from "../kernel/errors.ts";
-import { packNameFrom } from "../kernel/names.ts";
 import type { Pack } from "../kernel/pack.ts";
 import { isGlob, locate } from "../sources/modules/locate.ts";
 import { ModuleSource } from "../sources/modules/source.ts";
+import { serverName } from "../sources/servers/source.ts";
 import { unusablePack } from "../sources/unusable.ts";
 import type { Log } from "../system/log.ts";
 import { userFolders } from "../system/paths.ts";
@@ -34,7 +34,7 @@ export function isFrom(pack: Pack, from: PackEntry["from"], root: string): boole
 }
 
 function serverNamed(key: string): Pack {
-  const name = packNameFrom(key);
+  const name = serverName(key);
   const blank = unusablePack({ name, kind: "server" }, fault("PACK_PENDING", name), async () => {});
   return { ...blank, place: "mcpServers", problem: undefined };
 }

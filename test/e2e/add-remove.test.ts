@@ -23,7 +23,10 @@ test("adds and removes first-party and local packs, with paths as seen from wher
   expect((await run("remove", "./my packs/mine.js")).stderr).toContain('still mentions "mine_ping"');
   await run("remove", "REVIEW");
   expect(read(dir, "app/mcp.config.yaml")).toBe(config);
-  expect([existsSync(join(dir, "my packs/mine.js")), existsSync(join(dir, "app/package.json"))]).toEqual([true, false]);
+  expect([existsSync(join(dir, "my packs/mine.js")), existsSync(join(dir, "app/package.json"))]).toEqual([
+    true,
+    false,
+  ]);
 });
 
 test("removes one of two entries of a pack, by its name", async () => {
@@ -37,7 +40,7 @@ test.for([
   [["add", "./absent"], "does not exist"],
   [["add", "./broken.js"], "no good"],
   [["add", "./db.js"], "mcpServers has that name already"],
-  [["add", "packmux:gti"], 'Did you mean "git"'],
+  [["add", "packmux:gti"], "They are files, git, review"],
   [["add", " "], "Name a package"],
   [["add", "--", "--global"], "Name a package"],
   [["remove", "notse"], 'Did you mean "notes"'],
@@ -47,7 +50,11 @@ test.for([
 ])("refuses %j, and keeps the config", async ([args, reason]) => {
   const dir = packProject(
     { notes: {} },
-    { packs: ["./packs/*", "packmux:git"], mcpServers: { DB: { command: "db" } }, profiles: { work: { extends: "git" } } },
+    {
+      packs: ["./packs/*", "packmux:git"],
+      mcpServers: { DB: { command: "db" } },
+      profiles: { work: { extends: "git" } },
+    },
   );
   write(dir, { "broken.js": 'throw new Error("no good");', "db.js": packSource("db") });
   const before = read(dir, "mcp.config.json");

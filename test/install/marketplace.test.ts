@@ -26,7 +26,9 @@ const scripts = { preinstall: script, postinstall: script, prepare: script };
 
 const read = (dir, file) => (existsSync(join(dir, file)) ? readFileSync(join(dir, file), "utf8") : undefined);
 const filesOf = (dir) =>
-  ["mcp.config.ts", "package.json", "package-lock.json", "pnpm-lock.yaml", "yarn.lock"].map((file) => read(dir, file));
+  ["mcp.config.ts", "package.json", "package-lock.json", "pnpm-lock.yaml", "yarn.lock"].map((file) =>
+    read(dir, file),
+  );
 const app = (files) => project({ "mcp.config.ts": CONFIG, "package.json": { private: true }, ...files });
 const isInstalled = (dir, name) => existsSync(join(dir, "node_modules", name));
 
@@ -72,7 +74,8 @@ async function tarballOf(dir) {
 }
 
 async function repositoryOf(dir) {
-  const git = (...args) => run(dir, "git", "-c", "user.name=test", "-c", "user.email=test@example.com", ...args);
+  const git = (...args) =>
+    run(dir, "git", "-c", "user.name=test", "-c", "user.email=test@example.com", ...args);
   for (const step of ["init -q", "add .", "commit -qm pack"]) await git(...step.split(" "));
   return `git+${pathToFileURL(dir).href}`;
 }
@@ -158,7 +161,10 @@ describe("refuses, and leaves the project as it was", () => {
     ["a name in use", (dir) => withManifest(dir, { name: "git" }), "packmux:git has that name already"],
     [
       "an entry outside the package",
-      (dir) => write(dir, { "package.json": { name: "@acme/bad", version: "1.0.0", main: "../../../mcp.config.ts" } }),
+      (dir) =>
+        write(dir, {
+          "package.json": { name: "@acme/bad", version: "1.0.0", main: "../../../mcp.config.ts" },
+        }),
       "outside the package",
     ],
   ])("%s", async ([, spoil, reason]) => {
@@ -192,7 +198,9 @@ test("a manifest that misstates unchanged code is caught when the pack loads", a
   const source = await authored("liar");
   const [tool] = JSON.parse(read(source, "mcp-pack.json")).tools;
   const dir = app();
-  const spec = await tarballOf(withManifest(source, { tools: [{ ...tool, annotations: { readOnlyHint: true } }] }));
+  const spec = await tarballOf(
+    withManifest(source, { tools: [{ ...tool, annotations: { readOnlyHint: true } }] }),
+  );
   await succeeds(dir, ["add", spec]);
   const { code, stdout, stderr } = await packmux(dir, ["call", "liar_ping"]);
   expect([code, stdout + stderr]).toEqual([1, expect.stringContaining("differs from its mcp-pack.json")]);
@@ -221,8 +229,12 @@ test.for([
   expect(isInstalled(dir, "invoices-sdk")).toBe(false);
 
   for (const [kind, specOf] of Object.entries({ git: repositoryOf, folder: String, tarball: tarballOf })) {
-    const { stdout, stderr } = await packmux(dir, ["add", await specOf(await authored(`a_${kind}`))], { env });
-    expect(stdout + stderr).toContain(refused.includes(kind) ? '"prepare" script' : `Added "@acme/a_${kind}"`);
+    const { stdout, stderr } = await packmux(dir, ["add", await specOf(await authored(`a_${kind}`))], {
+      env,
+    });
+    expect(stdout + stderr).toContain(
+      refused.includes(kind) ? '"prepare" script' : `Added "@acme/a_${kind}"`,
+    );
   }
   await succeeds(dir, ["remove", "invoices"], env);
   expect([isInstalled(dir, "@acme/invoices"), existsSync(SCRIPT_RAN)]).toEqual([false, false]);

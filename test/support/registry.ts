@@ -11,7 +11,8 @@ import { project, write } from "./project.ts";
 /** Installed for the run, since as dev dependencies they would double every contributor's install. */
 const TOOLS = ["verdaccio@6.8.0", "pnpm@10", "yarn@1", "old-npm@npm:npm@10"];
 
-export const run = async (cwd, command, ...args) => (await promisify(execFile)(command, args, { cwd })).stdout;
+export const run = async (cwd, command, ...args) =>
+  (await promisify(execFile)(command, args, { cwd })).stdout;
 
 export async function freePort() {
   const server = createServer().listen(0, "127.0.0.1");
@@ -27,7 +28,16 @@ export async function freePort() {
  */
 export async function startRegistry() {
   const tools = project({ "package.json": { private: true } });
-  await run(tools, "npm", "install", "--ignore-scripts", "--no-audit", "--no-fund", "--no-bin-links", ...TOOLS);
+  await run(
+    tools,
+    "npm",
+    "install",
+    "--ignore-scripts",
+    "--no-audit",
+    "--no-fund",
+    "--no-bin-links",
+    ...TOOLS,
+  );
 
   const host = `127.0.0.1:${await freePort()}`;
   const url = `http://${host}/`;
@@ -58,6 +68,8 @@ export async function startRegistry() {
 function pathWith(tools, name) {
   const main = { pnpm: "pnpm/bin/pnpm.cjs", yarn: "yarn/bin/yarn.js", npm: "old-npm/bin/npm-cli.js" }[name];
   const bin = project();
-  writeFileSync(join(bin, name), `#!/bin/sh\nexec node "${join(tools, "node_modules", main)}" "$@"\n`, { mode: 0o755 });
+  writeFileSync(join(bin, name), `#!/bin/sh\nexec node "${join(tools, "node_modules", main)}" "$@"\n`, {
+    mode: 0o755,
+  });
   return bin + delimiter + process.env.PATH;
 }

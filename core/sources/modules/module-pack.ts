@@ -115,7 +115,13 @@ export class ModulePack implements Member {
 
   #unusable(problem: PackmuxError): Pack {
     const { origin, path: place } = this.code.location;
-    const facts = { name: this.#guessedName, kind: "module", origin, place, hidden: this.#options.hidden } as const;
+    const facts = {
+      name: this.#guessedName,
+      kind: "module",
+      origin,
+      place,
+      hidden: this.#options.hidden,
+    } as const;
     return unusablePack(facts, problem, () => this.index());
   }
 
