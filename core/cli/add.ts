@@ -45,7 +45,9 @@ export async function run(spec: string, flags: CommonFlags): Promise<void> {
   );
   if (requires.length > 0)
     print(`\nIt requires ${requires.map(({ name, version }) => `${name} ${version}`).join(", ")}.`);
-  for (const one of [pack, ...requires]) printNeeds(one, setup.file);
+  printNeeds(pack, setup.file);
+  for (const other of requires)
+    printNeeds({ ...other, config: other.config.filter(({ required }) => required) }, setup.file);
   const outcome = added.wasListed ? `"${added.from}" was already in` : `Added "${added.from}" to`;
   print(`\n${outcome} ${setup.file}. Restart your client, unless packmux runs with --watch.`);
 }

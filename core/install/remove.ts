@@ -56,7 +56,14 @@ export async function removePack(typed: string, setup: Setup & { file: string },
 
   // The step that is likelier to fail goes first, once the other is known to be possible.
   const edits = entries.map(removalOf);
-  await previewEdits(file, edits);
+  const { before, after } = await previewEdits(file, edits);
+  if (edits.length > 0 && after === before)
+    throw fault(
+      "CONFIG_NOT_EDITABLE",
+      file,
+      "the pack's entry is computed or imported",
+      `Remove "${from}" from "packs".`,
+    );
   const uninstalled = isInstalled && !kept.some((entry) => entry.from === from) ? from : undefined;
   if (uninstalled) await (await Manager.of(project)).run("uninstall", uninstalled);
   await editConfig(file, edits);

@@ -2,6 +2,7 @@ import { existsSync, realpathSync, statSync } from "node:fs";
 import { isAbsolute, join, relative, sep } from "node:path";
 import parsePackageArgument from "npm-package-arg";
 import { fault } from "../kernel/errors.ts";
+import { locate } from "../sources/modules/locate.ts";
 import { resolvePath } from "../system/paths.ts";
 
 const TARBALL = /\.(tgz|tar\.gz|tar)$/i;
@@ -39,6 +40,11 @@ export function parseSpec(typed: string, root: string, served: readonly string[]
       `Write "./${given}" for the folder, or "${given}@latest" for the package of that name.`,
     );
   }
+  if (!locate(`packmux:${given}`, root).missing)
+    throw fault(
+      "USAGE",
+      `Write "packmux:${given}" for the first-party pack, or "${given}@latest" for the package of that name.`,
+    );
 
   const { type, name, fetchSpec } = parseOrRefuse(given);
   if ((type === "file" || type === "directory") && !name) return specOfPath(fetchSpec ?? path, root, served);

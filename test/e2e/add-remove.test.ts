@@ -36,11 +36,18 @@ test("removes one of two entries of a pack, by its name", async () => {
   expect(JSON.parse(read(dir, "mcp.config.json"))).toEqual({ packs: ["packmux:git"] });
 });
 
+test("does not claim to remove an entry that is computed", async () => {
+  const dir = project({ "mcp.config.mjs": 'export default { packs: [{ from: "packmux:" + "git" }] };' });
+  const { code, stderr } = await packmux(dir, ["remove", "git"]);
+  expect([code, stderr]).toEqual([1, expect.stringContaining('Remove "packmux:git" from "packs"')]);
+});
+
 test.for([
   [["add", "./absent"], "does not exist"],
   [["add", "./broken.js"], "no good"],
   [["add", "./db.js"], "mcpServers has that name already"],
   [["add", "packmux:gti"], "They are files, git, review"],
+  [["add", "files"], 'Write "packmux:files"'],
   [["add", " "], "Name a package"],
   [["add", "--", "--global"], "Name a package"],
   [["remove", "notse"], 'Did you mean "notes"'],
