@@ -11,6 +11,7 @@ import { Conversation, type ConversationOptions } from "./protocol/conversation.
 import type { Services } from "./protocol/meta-tools/meta-tool.ts";
 import type { Reloader } from "./reload/reloader.ts";
 import type { Takeover } from "./reload/takeover.ts";
+import type { SearchContext } from "./search/context.ts";
 import { OnDemandSearch } from "./search/on-demand.ts";
 import type { ConfiguredSource, SourceContext } from "./sources/context.ts";
 import { ModuleSource } from "./sources/modules/source.ts";
@@ -18,6 +19,8 @@ import { onDemand } from "./sources/on-demand.ts";
 import { lazy } from "./system/lazy.ts";
 import type { Log } from "./system/log.ts";
 import { userFolders } from "./system/paths.ts";
+import { preloadFor } from "./usage/preload.ts";
+import { Usage } from "./usage/usage.ts";
 
 /** Start-up waits this long for module packs that the cache lacks. The rest follow in the background. */
 const COLD_START_PATIENCE = 8_000;
@@ -40,8 +43,9 @@ export class Runtime {
     () => this.#context,
     () => this.settled().then(() => this.kernel.catalog.tools),
   );
+  readonly usage: Usage;
   readonly #profile: string | undefined;
-  readonly #context: SourceContext;
+  readonly #context: SourceContext & SearchContext;
   readonly #modules: ModuleSource;
   readonly #sources: ConfiguredSource[];
   readonly #services: Services = {
@@ -66,7 +70,9 @@ export class Runtime {
       mode,
       cacheDir: userFolders(setup.env).cache,
       onChange: () => this.#onChange(),
+      lessons: async () => (await this.usage.lessons())?.found ?? [],
     };
+    this.usage = new Usage(this.kernel.events, this);
     this.#modules = new ModuleSource(this.#context);
     const servers = onDemand(
       () => Object.keys(this.setup.settings.mcpServers).length > 0,
@@ -105,6 +111,7 @@ export class Runtime {
       fixed: this.setup.settings.listing === "fixed",
       ...options,
     });
+    if (this.setup.settings.preload && session.owner) preloadFor(session, this.usage);
     return new Conversation(session, { ...this.#services, results });
   }
 
@@ -116,6 +123,7 @@ export class Runtime {
   async close(): Promise<void> {
     const closing = [this.kernel.loader.close(), this.#reloader?.close(), this.search.close()];
     await Promise.all([...closing, ...this.#sources.map((source) => source.close())]);
+    await this.usage.flush();
   }
 
   #choice(profile = this.#profile): ProfileChoice {

@@ -29,7 +29,7 @@ export async function testPack(
 ): Promise<TestedPack> {
   const name = typeof pack === "string" ? undefined : (pack.name ?? "tested");
   const runtime = await startRuntime(
-    { packs: [{ from: pack, name, config }, ...packs] },
+    { packs: [{ from: pack, name, config }, ...packs], usage: false },
     { ...options, env: { ...baseEnv(process.env), PACKMUX_HOME: process.env.PACKMUX_HOME, ...env } },
   );
   await runtime.settled();

@@ -20,7 +20,10 @@ export async function run(given: string | undefined, flags: Flags): Promise<void
   const stats = statSync(from, { throwIfNoEntry: false });
   if (!stats) throw fault("USAGE", `${from} does not exist. "packmux new" makes a pack.`);
   const root = stats.isDirectory() ? from : dirname(from);
-  const settings = parseConfig({ packs: [{ from, config: packConfig(flags) }] }, "--pack-config");
+  const settings = parseConfig(
+    { packs: [{ from, config: packConfig(flags) }], usage: false },
+    "--pack-config",
+  );
   const read = async (): Promise<Setup> => ({ settings, root, imports: [], env: await environmentOf(root) });
 
   const runtime = await startGuarded(read, { ...flags, profile: "full", mode: "dev" });

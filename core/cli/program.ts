@@ -90,6 +90,12 @@ command("init", "move your clients' MCP servers behind packmux", () => import(".
   .option("--undo", "put the servers back")
   .option("--verbose", "also log debug messages");
 
+withConfig(command("stats", "show which tools are used, and what that saves", () => import("./stats.ts")))
+  .option("--days <count>", "how far to look back (default: 90)")
+  .option("--suggest", "propose a core, profiles and a mode that fit this use")
+  .option("--apply", "write those to the config")
+  .option(...JSON_FLAG);
+
 command("new <dir>", "make a pack, with a tool and a test, in a new folder", () => import("./new.ts"));
 
 withConfig(

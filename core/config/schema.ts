@@ -9,7 +9,7 @@ import { describeIssues } from "../system/issues.ts";
 import { splitList } from "./lists.ts";
 import { httpSection } from "./http.ts";
 import type { ServerConfig } from "./server-entry.ts";
-import { amount, choice, duration, prefix, section, withoutForeign, word, words } from "./values.ts";
+import { amount, choice, duration, flag, prefix, section, withoutForeign, word, words } from "./values.ts";
 
 const packName = word
   .toLowerCase()
@@ -123,7 +123,17 @@ const keys = {
   protocol: choice(["all", "legacy"]).default("all"),
   search: search.prefault({}),
   contextWindow: amount.default(200_000),
+  /** Past either, a load unlists the least recently used tools. */
   maxListedTools: amount.default(100),
+  maxListedTokens: amount.optional(),
+  /** Unlists a loaded tool that has not been called for this long. */
+  unloadIdle: z
+    .union([z.literal(false), duration], 'expected a duration such as "10m", or false')
+    .default(false),
+  /** Keeps a local log of searches and calls, from which search learns. */
+  usage: flag.default(true),
+  /** Opens the packs that are likely next in the background. */
+  preload: flag.default(false),
   /** Text past this becomes a preview, in a session with meta-tools. */
   maxResultTokens: amount.default(20_000),
   /** How long a call may go without an answer or progress. */

@@ -60,7 +60,7 @@ export async function runTool(
     throw thrown;
   } finally {
     const ms = performance.now() - started;
-    caller.kernel.events.emit("call", { session: caller.sessionId, tool: tool.id, route, ms, error });
+    caller.kernel.events.emit("call", { owner: caller.owner, tool: tool.id, route, ms, error });
   }
 }
 

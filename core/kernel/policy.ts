@@ -13,6 +13,7 @@ export interface Policy {
   directOnly: readonly string[];
   contextWindow: number;
   maxListedTools: number;
+  maxListedTokens?: number;
   timeout: number;
   idleTimeout: number;
 }
@@ -49,7 +50,9 @@ export function chooseProfile(
     const asFull = resolveProfile(choice, { ...context, fits: () => true });
     const { packs, tools } = reachUnder(policy, catalog, [...within, asFull]);
     if (packs.some(isPending) || tools.length > policy.maxListedTools) return false;
-    return sumTokens(tools) <= (policy.contextWindow * percent) / 100;
+    return (
+      sumTokens(tools) <= Math.min((policy.contextWindow * percent) / 100, policy.maxListedTokens ?? Infinity)
+    );
   };
   return resolveProfile(choice, { ...context, fits });
 }

@@ -19,6 +19,12 @@ export interface SearchRequest<T extends Searchable> {
   limit: number;
 }
 
+/** After this query, this `pack/tool` was called. */
+export interface Lesson {
+  query: string;
+  tool: string;
+}
+
 export type SearchMode = "keyword" | "semantic" | "hybrid";
 
 /** Why a tool ranks where it does. */

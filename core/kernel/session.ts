@@ -55,8 +55,8 @@ export class Session {
   #chosen: Chosen;
   /** What `load_tools` put in the place of the chosen profile's list. */
   #switched: Profile | undefined;
-  /** Tool ids, in the order of loading, so that the list grows only at its end. */
-  readonly #loaded = new Set<string>();
+  /** Tool ids, in the order of loading, so that the list grows only at its end. Each with its last use. */
+  readonly #loaded = new Map<string, number>();
   /** Ids of the profile's own tools that were unloaded. */
   readonly #dropped = new Set<string>();
   /** Packs that were loaded whole, and so list the tools that they gain. */
@@ -79,6 +79,10 @@ export class Session {
 
   get profile(): Profile {
     return this.#switched ?? this.#chosen.own;
+  }
+
+  get isClosed(): boolean {
+    return this.#closed;
   }
 
   get metaTools(): MetaTools {
@@ -129,7 +133,7 @@ export class Session {
     const tools = this.reach.select(selectors).filter((tool) => isOpen(tool.pack));
     const { hasAllOf } = select(selectors, this.reach.catalog);
     if (!this.isShared) {
-      for (const tool of tools) this.#loaded.add(tool.id);
+      for (const tool of tools) this.#loaded.set(tool.id, performance.now());
       for (const pack of this.reach.packs) if (isOpen(pack) && hasAllOf(pack)) this.#whole.add(pack.name);
     }
     await Promise.all([this.#applyChange(), releaseAll(opened.values())]);
@@ -149,6 +153,17 @@ export class Session {
     return before.filter((tool) => !after.has(tool));
   }
 
+  /** The loaded tools, each with the time of its last load or call. One that is running has `Infinity`. */
+  lastUses(): [Tool, number][] {
+    return this.#loadedTools().map((tool) => [tool, this.#loaded.get(tool.id) ?? 0]);
+  }
+
+  /** Takes back loads that the model did not ask to end, so their packs keep their state until `idleTimeout`. */
+  evict(tools: readonly Tool[]): Promise<void> {
+    for (const { id } of tools) this.#loaded.delete(id);
+    return this.#applyChange(true);
+  }
+
   /** Replaces the list by a profile's, and gives that profile's tools. The reach and the meta-tools stay. */
   async switchTo(name: string): Promise<Tool[]> {
     const { policy, catalog } = this.kernel;
@@ -166,7 +181,10 @@ export class Session {
   }
 
   async call(name: string, args: unknown, options: CallOptions): Promise<ToolResult> {
-    return runTool(this.#caller(), this.reach.tool(name), args, options);
+    const tool = this.reach.tool(name);
+    const use = (time: number): unknown => this.#loaded.has(tool.id) && this.#loaded.set(tool.id, time);
+    use(Infinity);
+    return runTool(this.#caller(), tool, args, options).finally(() => use(performance.now()));
   }
 
   /** Gets one of a pack's prompts, resources or completions. */
@@ -215,7 +233,9 @@ export class Session {
 
   #loadedTools(): Tool[] {
     const { reach } = this;
-    return [...this.#loaded].flatMap((id) => reach.catalog.tool(id) ?? []).filter((tool) => reach.has(tool));
+    return [...this.#loaded.keys()]
+      .flatMap((id) => reach.catalog.tool(id) ?? [])
+      .filter((tool) => reach.has(tool));
   }
 
   #forgetLoads(): Promise<void> {
@@ -230,7 +250,8 @@ export class Session {
       this.#chosen = this.#choose();
     this.reach = reachUnder(this.kernel.policy, this.kernel.catalog, this.#chosen.bounds);
     for (const pack of this.reach.packs.filter(({ name }) => this.#whole.has(name))) {
-      for (const tool of this.reach.toolsOf(pack)) if (!previous.tool(tool.id)) this.#loaded.add(tool.id);
+      for (const tool of this.reach.toolsOf(pack))
+        if (!previous.tool(tool.id)) this.#loaded.set(tool.id, performance.now());
     }
     // Nobody unloaded the tools that have gone, and their server may hold a login.
     void this.#applyChange(true);

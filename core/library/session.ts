@@ -21,7 +21,7 @@ export function sessionOn(conversation: Conversation, isHostClosed: () => boolea
 
   return {
     instructions: () => open().instructions(),
-    list: () => structuredClone(open().list()),
+    list: () => (open().reportList(), structuredClone(conversation.list())),
     search: async (query, options = {}) =>
       search(open(), {
         query: checked("search's query", z.string().optional(), query),
@@ -32,7 +32,7 @@ export function sessionOn(conversation: Conversation, isHostClosed: () => boolea
         names: checked("load's selectors", words.optional(), selectors),
         ...checked("load's options", sessionChoice, options),
       }).then(copyIfStillOpen),
-    unload: async (selectors) => unload(open().session, checked("unload's selectors", words, selectors)),
+    unload: async (selectors) => unload(open(), checked("unload's selectors", words, selectors)),
     call: async (name, args, options = {}) =>
       open().invoke(
         checked("call's name", z.string(), name),

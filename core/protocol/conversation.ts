@@ -7,6 +7,7 @@ import type { MetaTools } from "../kernel/profiles.ts";
 import type { Reach } from "../kernel/reach.ts";
 import type { Session, SessionOptions } from "../kernel/session.ts";
 import { waitAtMost } from "../kernel/time-limit.ts";
+import { estimateTokens, sumTokens } from "../kernel/tokens.ts";
 import type { Tool } from "../kernel/tool.ts";
 import type { ToolResult } from "../pack/content.ts";
 import { clip } from "../system/text.ts";
@@ -90,15 +91,34 @@ export class Conversation implements MetaContext {
     const isCore = session.isCore();
     const deferred = session.metaTools === "deferred" && { defer_loading: true };
     return [
-      ...this.#metaTools.map(({ definition: { name, description, ...rest }, describe }) =>
-        alwaysLoaded({ name, description: describe?.(session) ?? description, ...rest }),
-      ),
+      ...this.#metaDefinitions(),
       ...session
         .listed()
         .map((tool) =>
           isCore(tool) ? alwaysLoaded(tool.definition()) : { ...tool.definition(), ...deferred },
         ),
     ];
+  }
+
+  listSize(listed = this.session.listed()): { tools: number; tokens: number } {
+    const meta = this.#metaDefinitions().map((definition) => ({ tokens: estimateTokens(definition) }));
+    return { tools: meta.length + listed.length, tokens: sumTokens(meta) + sumTokens(listed) };
+  }
+
+  reportList(): void {
+    const { kernel, owner, reach, profile } = this.session;
+    const listed = this.session.listed();
+    const { tools, tokens } = this.listSize(listed);
+    // Under `full` a server's own instructions would be there too.
+    const directory = this.session.metaTools === "none" ? 0 : estimateTokens(this.instructions() ?? "");
+    kernel.events.emit("list", {
+      owner,
+      profile: profile.name,
+      reach,
+      listed,
+      tools,
+      tokens: tokens + directory,
+    });
   }
 
   /** Runs a tool or a meta-tool. A tool's own failure is a result, and any other is thrown. */
@@ -182,6 +202,12 @@ export class Conversation implements MetaContext {
 
   get #metaTools(): readonly MetaTool[] {
     return META_TOOLS[this.session.metaTools];
+  }
+
+  #metaDefinitions(): ToolDefinition[] {
+    return this.#metaTools.map(({ definition: { name, description, ...rest }, describe }) =>
+      alwaysLoaded({ name, description: describe?.(this.session) ?? description, ...rest }),
+    );
   }
 
   #metaTool(name: string): MetaTool | undefined {

@@ -4,7 +4,7 @@ import { allowOf } from "../kernel/profiles.ts";
 import { Reach } from "../kernel/reach.ts";
 import { select } from "../kernel/selectors.ts";
 import type { Session } from "../kernel/session.ts";
-import { estimateTokens, sumTokens } from "../kernel/tokens.ts";
+import { estimateTokens } from "../kernel/tokens.ts";
 import type { Conversation } from "./conversation.ts";
 
 export interface Cost {
@@ -17,14 +17,9 @@ export interface Cost {
 
 /** What a session costs a model on every request, as it stands. */
 export function costOf(conversation: Conversation): Cost {
-  const { session } = conversation;
+  const { tools, tokens } = conversation.listSize();
   const instructions = estimateTokens(conversation.instructions() ?? "");
-  // Without meta-tools the manifests' own figures serve, and no definition needs to be parsed.
-  const tools =
-    session.metaTools === "none"
-      ? session.listed()
-      : conversation.list().map((tool) => ({ tokens: estimateTokens(tool) }));
-  return { profile: session.profile.name, listed: tools.length, tokens: sumTokens(tools) + instructions };
+  return { profile: conversation.session.profile.name, listed: tools, tokens: tokens + instructions };
 }
 
 /** Whole percent saved against `full`, never rounded up to 100. */

@@ -62,6 +62,7 @@ export function createServer(conversation: Conversation, options: ServerOptions)
   server.setRequestHandler("tools/list", async () => {
     if (session.metaTools === "none" || session.metaTools === "deferred")
       await (complete ??= conversation.indexed(FIRST_LIST_DEADLINE));
+    conversation.reportList();
     return { tools: notifier.serve() } as ListToolsResult;
   });
 

@@ -1,4 +1,5 @@
 import type { Setup } from "../config/load.ts";
+import type { Lesson } from "../kernel/searcher.ts";
 import type { Log } from "../system/log.ts";
 
 /** What a host gives search. */
@@ -7,4 +8,6 @@ export interface SearchContext {
   readonly setup: Setup;
   readonly cacheDir: string;
   readonly log: Log;
+  /** What use has taught, oldest first. */
+  readonly lessons?: () => Promise<readonly Lesson[]>;
 }

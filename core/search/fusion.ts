@@ -10,6 +10,8 @@ export interface Evidence {
   /** BM25F scores. */
   keywords?: Float32Array;
   similarities?: Similarities;
+  /** From 0 to 1, by what was called after like queries. */
+  learned?: Float32Array;
 }
 
 export interface Fused {
@@ -20,7 +22,7 @@ export interface Fused {
   isDoubtful: boolean;
 }
 
-const WEIGHT = { meaning: 1, packMeaning: 0.1, keywords: 0.7 };
+const WEIGHT = { meaning: 1, packMeaning: 0.1, keywords: 0.7, learned: 1.5 };
 /** The BM25F score, about that of four rare words, at which the best match gets half of the keywords' weight. */
 const HALF_CONVINCING = 40;
 /** The standard deviation of the similarity of unrelated texts. */
@@ -29,7 +31,11 @@ const NOISE = 0.06;
 const LEAST_SIMILARITY = 2 * NOISE;
 
 /** Brings the evidence to one scale, that of similarity, and adds it up. Only `accepted` tools count. */
-export function fuse({ keywords, similarities }: Evidence, accepted: readonly number[], size: number): Fused {
+export function fuse(
+  { keywords, similarities, learned }: Evidence,
+  accepted: readonly number[],
+  size: number,
+): Fused {
   const highest = (values: Float32Array): number =>
     accepted.reduce((most, id) => Math.max(most, values[id] ?? 0), 0);
   const signals: Signal[] = [];
@@ -42,11 +48,13 @@ export function fuse({ keywords, similarities }: Evidence, accepted: readonly nu
     isDoubtful =
       Math.max(highest(similarities.tools), highest(similarities.packs)) < bestByChance(accepted.length);
   }
+  if (learned) signals.push(scaled("use", learned, WEIGHT.learned));
+  isDoubtful &&= !learned || highest(learned) === 0;
 
   const scores = new Float32Array(size);
   for (const id of accepted) {
     const similarity = Math.max(similarities?.tools[id] ?? 0, similarities?.packs[id] ?? 0);
-    const fits = keywords?.[id] || (!isDoubtful && similarity >= LEAST_SIMILARITY);
+    const fits = keywords?.[id] || learned?.[id] || (!isDoubtful && similarity >= LEAST_SIMILARITY);
     if (fits) for (const { points } of signals) scores[id] = (scores[id] ?? 0) + (points[id] ?? 0);
   }
   return { signals, scores, isDoubtful };

@@ -4,6 +4,7 @@ import type { SearchContext } from "./context.ts";
 import { fuse } from "./fusion.ts";
 import { keywordIndex } from "./keyword/index-cache.ts";
 import { KeywordRanker } from "./keyword/ranker.ts";
+import { learnedScores } from "./learned.ts";
 import { NameTable } from "./names.ts";
 import { searchMode } from "./semantic/choice.ts";
 import { type Attempt, Semantics } from "./semantic/semantics.ts";
@@ -38,10 +39,11 @@ export class ToolSearch {
     const isAccepted = (id: number): boolean => tools[id] !== undefined && accept(tools[id]);
     const accepted = tools.map((_, id) => id).filter(isAccepted);
     const byWords = keywords.score(query);
+    const learned = learnedScores(query, (await this.#context.lessons?.()) ?? [], tools);
     const { similarities, notice }: Attempt = (await attempt) ?? {};
 
     const mode = similarities ? wanted : "keyword";
-    const evidence = { keywords: mode === "semantic" ? undefined : byWords, similarities };
+    const evidence = { keywords: mode === "semantic" ? undefined : byWords, similarities, learned };
     const { signals, scores, isDoubtful } = fuse(evidence, accepted, tools.length);
     const named = names.find(query, isAccepted, scores);
     const ids = [...new Set([...named, ...best(scores, limit)])].slice(0, limit);

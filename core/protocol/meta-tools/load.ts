@@ -3,10 +3,11 @@ import { fault } from "../../kernel/errors.ts";
 import { didYouMean } from "../../kernel/nearest.ts";
 import type { Resolved } from "../../kernel/resolver.ts";
 import type { Session } from "../../kernel/session.ts";
-import { sumTokens } from "../../kernel/tokens.ts";
+import { estimateTokens, sumTokens } from "../../kernel/tokens.ts";
 import type { Tool } from "../../kernel/tool.ts";
 import type { JsonObject } from "../../pack/content.ts";
 import { type Entries, entriesWithin, jsonResult, recordOf } from "../answers.ts";
+import { type BudgetAnswer, keepWithinBudget } from "../budget.ts";
 import { hostEntries } from "../host-pack.ts";
 import { HARMLESS, type MetaContext, type MetaTool, objectOf, TEXT, TEXTS } from "./meta-tool.ts";
 
@@ -21,7 +22,7 @@ export interface LoadArguments {
   profile?: string;
 }
 
-export interface LoadAnswer extends Entries {
+export interface LoadAnswer extends Entries, BudgetAnswer {
   profile?: string;
   /** The dependencies that are open for these tools. Their own tools are not listed. */
   opened?: string[];
@@ -65,8 +66,8 @@ export const unloadTools: MetaTool = {
   },
   changesList: true,
   respell: namesAsList,
-  async run({ session }, { names }: { names: string[] }) {
-    const answer = await unload(session, names);
+  async run(context, { names }: { names: string[] }) {
+    const answer = await unload(context, names);
     return jsonResult(answer, answer.failed !== undefined && answer.unlisted.length === 0);
   },
 };
@@ -88,8 +89,9 @@ export async function load(
   const loaded = await session.load(names);
   const tools = [...new Set([...loaded.tools, ...switched])];
   const opened = dependenciesOf(session, loaded.tools);
-  return {
+  const answer = {
     ...entriesWithin(tools, LOADED_BUDGET),
+    ...(await keepWithinBudget(context, tools)),
     profile,
     opened: opened.length > 0 ? opened : undefined,
     instructions: context.newInstructions(tools),
@@ -101,9 +103,11 @@ export async function load(
           ? "Run them with call_tool."
           : "Call them directly if listed, else with call_tool.",
   };
+  return reported("load", context, tools, answer);
 }
 
-export async function unload(session: Session, names: readonly string[]): Promise<UnloadAnswer> {
+export async function unload(context: MetaContext, names: readonly string[]): Promise<UnloadAnswer> {
+  const { session } = context;
   checkCount("unload_tools", names);
   const unlisted = await session.unload(names);
   const listed = new Set(session.listed());
@@ -111,13 +115,25 @@ export async function unload(session: Session, names: readonly string[]): Promis
     .select(names)
     .filter(session.isCore())
     .filter((tool) => listed.has(tool));
-  return {
+  return reported("unload", context, unlisted, {
     unlisted: unlisted.slice(0, MAX_UNLISTED_NAMES).map((tool) => tool.name),
     more: Math.max(unlisted.length - MAX_UNLISTED_NAMES, 0) || undefined,
     tokensFreed: sumTokens(unlisted),
     kept: kept.length > 0 ? kept.slice(0, MAX_UNLISTED_NAMES).map((tool) => tool.name) : undefined,
     failed: recordOf(unmatched(session, names)),
-  };
+  });
+}
+
+function reported<Answer>(
+  step: "load" | "unload",
+  context: MetaContext,
+  tools: readonly Tool[],
+  answer: Answer,
+): Answer {
+  const { kernel, owner } = context.session;
+  context.reportList();
+  kernel.events.emit(step, { owner, tools, tokens: estimateTokens(answer) });
+  return answer;
 }
 
 function checkCount(tool: string, names: readonly string[]): void {

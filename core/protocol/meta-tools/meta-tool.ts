@@ -27,6 +27,10 @@ export interface MetaContext {
   find: (name: string) => Promise<Tool>;
   /** Resolves when every pack is indexed, or after `ms`. */
   indexed: (ms: number) => Promise<void>;
+  /** What the list holds, meta-tools included. */
+  listSize: () => { tools: number; tokens: number };
+  /** Tells the host's listeners what the model has in its list now. */
+  reportList: () => void;
   /** The instructions of these tools' packs, each only the first time that it is asked for. */
   newInstructions: (tools: readonly Tool[]) => Record<string, string> | undefined;
 }

@@ -5,6 +5,7 @@ import { estimateTokens } from "../../kernel/tokens.ts";
 import type { Tool } from "../../kernel/tool.ts";
 import { clip, oneLine } from "../../system/text.ts";
 import { type Entries, entriesWithin, jsonResult } from "../answers.ts";
+import { type BudgetAnswer, keepWithinBudget } from "../budget.ts";
 import { packNames, stateWord } from "../directory.ts";
 import { hostEntries } from "../host-pack.ts";
 import { HARMLESS, type MetaContext, type MetaTool, objectOf, TEXT, WAIT_FOR_INDEX } from "./meta-tool.ts";
@@ -29,7 +30,7 @@ export interface PackEntry {
   state?: string;
 }
 
-export interface SearchAnswer extends Entries {
+export interface SearchAnswer extends Entries, BudgetAnswer {
   mode: SearchOutcome<Tool>["mode"];
   /** Why that is not the mode that the config asks for. */
   notice?: string;
@@ -59,6 +60,22 @@ export const searchTools: MetaTool = {
 };
 
 export async function search(context: MetaContext, args: SearchArguments): Promise<SearchAnswer> {
+  const started = performance.now();
+  const answer = await answerTo(context, args);
+  const { kernel, owner } = context.session;
+  const tools = answer.tools.flatMap(({ name }) => kernel.catalog.tool(name) ?? []);
+  if (args.load) context.reportList();
+  kernel.events.emit("search", {
+    owner,
+    query: args.query?.trim() ?? "",
+    tools,
+    tokens: estimateTokens(answer),
+    ms: performance.now() - started,
+  });
+  return answer;
+}
+
+async function answerTo(context: MetaContext, args: SearchArguments): Promise<SearchAnswer> {
   const { session } = context;
   const own = hostEntries(session, [args.pack ?? args.query ?? ""]);
   if (own.length > 0) return { tools: own, mode: "keyword" };
@@ -90,6 +107,7 @@ export async function search(context: MetaContext, args: SearchArguments): Promi
   return {
     ...entries,
     ...doubt,
+    ...(loaded && (await keepWithinBudget(context, loaded.tools))),
     mode,
     notice,
     notSearched,

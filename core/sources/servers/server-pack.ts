@@ -148,7 +148,7 @@ export class ServerPack implements Member {
       name: this.#name,
       kind: "server",
       manifest,
-      revision: digest([this.#launch.target, keepAlive]),
+      revision: digest([this.#launch.target, keepAlive, shared]),
       place: this.#place,
       prefix: prefix || undefined,
       timeout,

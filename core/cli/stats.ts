@@ -1,0 +1,145 @@
+import { editConfig } from "../config/edit/edit.ts";
+import type { Runtime } from "../host.ts";
+import { fault } from "../kernel/errors.ts";
+import { reachUnder } from "../kernel/policy.ts";
+import { sumTokens } from "../kernel/tokens.ts";
+import type { Tool } from "../kernel/tool.ts";
+import { costOf, saving } from "../protocol/report.ts";
+import { clip, count, oneLine } from "../system/text.ts";
+import { KEPT_DAYS, usageFolder } from "../usage/files.ts";
+import { editsFor, suggest, type Suggestions } from "../usage/suggest.ts";
+import { summarize, type Summary } from "../usage/summary.ts";
+import { print, printJson, printTable } from "./output.ts";
+import { type CommonFlags, withRuntime } from "./runtime.ts";
+
+const ROWS = 10;
+const UNANSWERED_IN_JSON = 100;
+
+interface Flags extends CommonFlags {
+  days?: string;
+  suggest?: boolean;
+  apply?: boolean;
+}
+
+export async function run(flags: Flags): Promise<void> {
+  const days = Number(flags.days ?? KEPT_DAYS);
+  if (!(days > 0)) throw fault("USAGE", `--days needs a number above zero, not "${flags.days}".`);
+
+  return withRuntime(flags, async (runtime) => {
+    const { kernel, setup } = runtime;
+    const summary = await summarize(usageFolder(setup), { days });
+    if (!setup.settings.usage) runtime.log.warn('The config has "usage": false, so nothing new is recorded.');
+    if (flags.suggest || flags.apply) return runSuggest(runtime, summary, flags);
+
+    const called = new Set(summary.tools.map(({ tool }) => tool));
+    const unused = reachUnder(kernel.policy, kernel.catalog, []).tools.filter(({ id }) => !called.has(id));
+    const { toolSets: _sets, searchTokens: _mean, unanswered, ...shown } = summary;
+    if (flags.json)
+      printJson({
+        ...shown,
+        unanswered: unanswered.slice(0, UNANSWERED_IN_JSON),
+        neverUsed: unused.map(({ id }) => id),
+      });
+    else if (summary.events === 0)
+      print(`No use of ${setup.file} is recorded in the last ${count(days, "day")}.`);
+    else printSummary(summary, unused, days);
+  });
+}
+
+function printSummary(summary: Summary, unused: readonly Tool[], days: number): void {
+  const { sessions, calls, errors, searches, tokens, tools } = summary;
+  const amount = (value: number): string => `~${Math.abs(value).toLocaleString("en")}`;
+  print(
+    `Last ${count(days, "day")}: ${count(sessions, "session")}, ${count(calls, "call")} (${errors} failed) and ${searches.toLocaleString("en")} ${searches === 1 ? "search" : "searches"}.`,
+  );
+  if (tokens.full > 0) {
+    const verdict =
+      tokens.saved >= 0
+        ? `Saved ${amount(tokens.saved)} tokens (${saving(tokens.full - tokens.saved, tokens.full)}%)`
+        : `Spent ${amount(tokens.saved)} tokens more`;
+    print(
+      `${verdict}: full would have cost ${amount(tokens.full)}, against ${amount(tokens.listed)} for lists and ${amount(tokens.searching)} for searching.`,
+    );
+  }
+
+  const byPack = new Map<string, Tool[]>();
+  for (const tool of unused) byPack.set(tool.pack.name, [...(byPack.get(tool.pack.name) ?? []), tool]);
+  const codesOf = (codes: Record<string, number>): string =>
+    Object.entries(codes)
+      .map(([code, times]) => `${code} ${times}`)
+      .join(", ");
+  printSection(
+    ["most used", "calls", "errors", "median ms", "p95 ms"],
+    tools.map((use) => [use.tool, use.calls, use.errors, use.medianMs, use.p95Ms]),
+  );
+  printSection(
+    ["failing", "errors", "codes"],
+    [
+      ...Object.entries(summary.failedPacks).map(([pack, times]) => [pack, times, "did not open"]),
+      ...tools
+        .filter((use) => use.errors > 0)
+        .sort((a, b) => b.errors - a.errors)
+        .map((use) => [use.tool, use.errors, codesOf(use.errorCodes)]),
+    ],
+  );
+  printSection(
+    ["searches that led to no call", "times"],
+    summary.unanswered.map(({ query, times }) => [clip(oneLine(query), 70), times]),
+  );
+  printSection(
+    ["never used", "tools", "~tokens", ""],
+    [...byPack]
+      .sort(([, a], [, b]) => sumTokens(b) - sumTokens(a))
+      .map(([pack, own]) => [
+        pack,
+        own.length,
+        sumTokens(own),
+        clip(own.map(({ ownName }) => ownName).join(", "), 60),
+      ]),
+  );
+}
+
+function printSection(header: string[], rows: (string | number)[][]): void {
+  if (rows.length === 0) return;
+  print();
+  printTable([header, ...rows.slice(0, ROWS)]);
+  if (rows.length > ROWS) print(`and ${rows.length - ROWS} more; see --json`);
+}
+
+async function runSuggest(runtime: Runtime, summary: Summary, { apply, json }: Flags): Promise<void> {
+  const { settings, file = "" } = runtime.setup;
+  const reach = reachUnder(runtime.kernel.policy, runtime.kernel.catalog, []);
+  const dynamicTokens = costOf(runtime.converse({ profile: "dynamic" })).tokens;
+  const suggestions = suggest(summary, { settings, reach, dynamicTokens });
+  const edits = suggestions ? editsFor(suggestions, settings) : [];
+  if (suggestions && !json) printSuggestions(suggestions);
+  const applied = apply === true && edits.length > 0 && (await editConfig(file, edits));
+  if (json) return printJson({ profiles: [], ...suggestions, applied });
+  if (!suggestions) return print("No session has called a tool yet, so there is nothing to go by.");
+  if (!edits.some(({ path }) => path[0] === "profile"))
+    print(`The config's profile "${settings.profile}" stays, since it may bound what sessions reach.`);
+  print(
+    !apply
+      ? "packmux stats --apply writes these to the config."
+      : applied
+        ? `Wrote ${file}.`
+        : "The config has all of this already.",
+  );
+}
+
+function printSuggestions({ core, profiles, mode }: Suggestions): void {
+  if (core)
+    print(
+      `Add to core, since most sessions call them (a session then starts at ~${count(core.tokens, "token")}):\n  ${core.tools.join(", ")}\n`,
+    );
+  for (const { name, tools, sessions, tokens } of profiles)
+    print(
+      `Profile ${name}, called together in ${count(sessions, "session")} (~${count(tokens, "token")}):\n  ${tools.join(", ")}\n`,
+    );
+  print(
+    `Use ${mode.profile}, which now acts as ${mode.actsAs}. You call ${Math.ceil(100 * mode.usedShare)}% of your tools.`,
+  );
+  print(
+    `  A request costs ~${count(mode.tokens.full, "token")} under full, and ~${count(mode.tokens.dynamic, "token")} under dynamic, searching included.\n`,
+  );
+}

@@ -1,0 +1,42 @@
+import { sumTokens } from "../kernel/tokens.ts";
+import { clip } from "../system/text.ts";
+import { jsonResult, recordOf } from "./answers.ts";
+import { HARMLESS, type MetaTool, objectOf } from "./meta-tools/meta-tool.ts";
+
+const MAX_NAMES = 100;
+const LONGEST_REASON = 500;
+
+export const status: MetaTool = {
+  definition: {
+    name: "status",
+    description: "Show which tools are listed, what they cost, and which packs are open or have failed.",
+    inputSchema: objectOf({}),
+    annotations: HARMLESS,
+  },
+  async run(context) {
+    const { session } = context;
+    const { maxListedTools, maxListedTokens } = context.services.settings();
+    const listed = session.listed();
+    const states = session.reach.packs.map((pack) => ({
+      name: pack.name,
+      ...session.kernel.loader.stateOf(session.resolve(pack)),
+    }));
+    const { tools } = session.reach;
+    return jsonResult({
+      profile: session.profile.name,
+      listed: listed.slice(0, MAX_NAMES).map(({ name }) => name),
+      more: Math.max(listed.length - MAX_NAMES, 0) || undefined,
+      cost: context.listSize(),
+      budget: { tools: maxListedTools, tokens: maxListedTokens },
+      full: { tools: tools.length, tokens: sumTokens(tools) },
+      open: states.flatMap(({ name, state }) => (state === "open" || state === "opening" ? name : [])),
+      failed: recordOf(
+        states
+          .flatMap((one) =>
+            one.state === "failed" ? [[one.name, clip(one.reason, LONGEST_REASON)] as const] : [],
+          )
+          .slice(0, 20),
+      ),
+    });
+  },
+};
