@@ -17,8 +17,8 @@ function logged(dir) {
     dir,
     run,
     stats: async (...args) => JSON.parse((await run("stats", "--json", ...args)).stdout),
-    files: () => filesUnder(join(dir, "home")).filter((file) => file.endsWith(".jsonl")),
-    async session(work) {
+    files: () => filesUnder(join(dir, "home")).filter((file) => file.includes("usage")),
+    session: async (work) => {
       const host = await connect(dir, { env });
       await host.list();
       const best = async (query) => (await host.json("search_tools", { query })).tools[0]?.name;

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { profileChoice } from "../../../core/config/environment.ts";
 import { Session } from "../../../core/kernel/session.ts";
 import { Conversation } from "../../../core/protocol/conversation.ts";
-import { createSearcher } from "../../../core/search/searcher.ts";
+import { ToolSearch } from "../../../core/search/searcher.ts";
 import { kernelOf, memoryPack } from "../../support/kernel.ts";
 
 const RUNS = { seed: 3, numRuns: 300 };
@@ -144,7 +144,13 @@ function converse(config, { names, lazy, add, remove }, ran) {
   const session = new Session(kernelOf(packs, config), {
     choose: () => profileChoice(undefined, env, "auto"),
   });
-  return new Conversation(session, { searcher: createSearcher(), settled: async () => {} });
+  const settings = session.kernel.policy;
+  const searcher = new ToolSearch({
+    setup: { settings, env: process.env },
+    cacheDir: process.env.PACKMUX_HOME,
+    log: console,
+  });
+  return new Conversation(session, { searcher, settings: () => settings, settled: async () => {} });
 }
 
 test("every route has the one reach that the profile gave, whatever is loaded or switched to", async () => {
