@@ -30,7 +30,7 @@ export function dayOf(time: number): string {
 
 /** Oldest first. */
 export async function logFiles(folder: string, kind: LogKind): Promise<{ path: string; day: string }[]> {
-  const names = await readdir(folder).catch((error: NodeJS.ErrnoException) =>
+  const names: string[] = await readdir(folder).catch((error: NodeJS.ErrnoException) =>
     error.code === "ENOENT" ? [] : Promise.reject(error),
   );
   return names.sort().flatMap((name) => {

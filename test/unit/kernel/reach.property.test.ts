@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { profileChoice } from "../../../core/config/environment.ts";
 import { Session } from "../../../core/kernel/session.ts";
 import { Conversation } from "../../../core/protocol/conversation.ts";
-import { ToolSearch } from "../../../core/search/searcher.ts";
+import { OnDemandSearch } from "../../../core/search/on-demand.ts";
 import { kernelOf, memoryPack } from "../../support/kernel.ts";
 
 const RUNS = { seed: 3, numRuns: 300 };
@@ -145,11 +145,15 @@ function converse(config, { names, lazy, add, remove }, ran) {
     choose: () => profileChoice(undefined, env, "auto"),
   });
   const settings = session.kernel.policy;
-  const searcher = new ToolSearch({
+  const context = {
     setup: { settings, env: process.env },
     cacheDir: process.env.PACKMUX_HOME,
     log: console,
-  });
+  };
+  const searcher = new OnDemandSearch(
+    () => context,
+    async () => [],
+  );
   return new Conversation(session, { searcher, settings: () => settings, settled: async () => {} });
 }
 
