@@ -1,5 +1,5 @@
+import { deepStrictEqual } from "node:assert";
 import { readFileSync, statSync } from "node:fs";
-import { isDeepStrictEqual } from "node:util";
 import { fault, messageOf } from "../kernel/errors.ts";
 import { isObject } from "../kernel/fit.ts";
 import type { JsonObject } from "../pack/content.ts";
@@ -54,13 +54,14 @@ export class Document {
 
   /** Whatever the layout was, the new text has to say the one thing more and no other. */
   #accept(path: Path, value: unknown, text: string): void {
-    const data = this.#parse(text);
-    const isRight =
-      isDeepStrictEqual(valueAt(data, path), value) &&
-      isDeepStrictEqual(without(data, path), without(this.data, path));
-    if (!isRight) throw new Error(`${path.join(".")} is written in a form that init cannot edit`);
-    this.#text = text;
-    this.data = data;
+    try {
+      const data = this.#parse(text);
+      deepStrictEqual([valueAt(data, path), without(data, path)], [value, without(this.data, path)]);
+      this.#text = text;
+      this.data = data;
+    } catch {
+      throw new Error(`${path.slice(0, -1).join(".")} is written in a form that init cannot edit`);
+    }
   }
 
   #parse(text: string): JsonObject {

@@ -8,6 +8,7 @@ import { nameMatcher } from "../kernel/selectors.ts";
 import { serverName } from "../sources/servers/source.ts";
 import { distPath, realPath, userFolders } from "../system/paths.ts";
 import { assess, type Candidate, type Stay } from "./assess.ts";
+import { CLIENTS } from "./clients/all.ts";
 import type { Machine, Source } from "./clients/client.ts";
 import { Document, objectAt, textsAt } from "./document.ts";
 import { ENTRY_NAMES, freeName } from "./names.ts";
@@ -112,7 +113,10 @@ export class Planner {
       return configured !== name || isDirect || !isDeepStrictEqual(mcpServers[name], own);
     };
     const name = serverName(given);
-    return freeName([name, `${name}-${profile}`], isTaken);
+    const renamed = CLIENTS.map(({ id }) => `${name}-${id}`).filter(
+      (twin) => twin in mcpServers || moves.some(({ as }) => as === twin),
+    );
+    return freeName([name, ...renamed, `${name}-${profile}`], isTaken);
   }
 }
 

@@ -1,0 +1,70 @@
+import { readFileSync } from "node:fs";
+import { join, relative } from "node:path";
+import { parse } from "jsonc-parser";
+import { getStaticTOMLValue, parseTOML } from "toml-eslint-parser";
+import { connect, packmux } from "../../support/client.ts";
+import { project, ROOT, write } from "../../support/project.ts";
+import { filesUnder } from "../../support/servers.ts";
+
+export const APP =
+  { darwin: "Library/Application Support", win32: "AppData/Roaming" }[process.platform] ?? ".config";
+export const USER_CONFIG = `${
+  { darwin: "Library/Preferences/packmux", win32: "AppData/Roaming/packmux/Config" }[process.platform] ??
+  ".config/packmux"
+}/mcp.config.json`;
+
+/** A quick server, which reports how it was started. It finds its script only if it runs in the project. */
+export const PROBE = {
+  command: process.execPath,
+  args: [join(ROOT, "test/fixtures/servers/faulty.js"), "probe.json"],
+};
+
+/** A user with a home of their own, at work in its folder `shop`. `files` may be a function of that folder. */
+export function user(files, variables = {}) {
+  const home = project({ "shop/probe.json": { tools: ["env", "echo", "drop_all", "drop.one"] } });
+  const cwd = join(home, "shop");
+  write(home, typeof files === "function" ? files(cwd) : files);
+  const env = {
+    HOME: home,
+    USERPROFILE: home,
+    APPDATA: join(home, "AppData/Roaming"),
+    LOCALAPPDATA: join(home, "AppData/Local"),
+    PACKMUX_HOME: project(),
+    CLAUDE_CONFIG_DIR: "",
+    CODEX_HOME: "",
+    GEMINI_CLI_HOME: "",
+    ...variables,
+  };
+  const text = (file) => readFileSync(join(home, file), "utf8");
+  const data = (file) => {
+    const content = text(file).replace(/^\uFEFF/, "");
+    return file.endsWith(".toml") ? getStaticTOMLValue(parseTOML(content)) : parse(content);
+  };
+  return {
+    home,
+    cwd,
+    env,
+    text,
+    data,
+    write: (more) => write(home, more),
+    init: (...args) => packmux(cwd, ["init", ...args], { env }),
+    /** Every file in the home, but for the one that the probe writes. */
+    files: () =>
+      Object.fromEntries(
+        filesUnder(home)
+          .map((file) => [relative(home, file), readFileSync(file, "latin1")])
+          .filter(([name]) => !name.endsWith("journal")),
+      ),
+    /** Starts a client's entry for packmux. */
+    async session(entry) {
+      const [, cli, ...args] = [entry.command, entry.args ?? []].flat();
+      const session = await connect(cwd, { cli, args, env });
+      return {
+        ...session,
+        toolsOf: async (pack) =>
+          (await session.json("search_tools", { pack, limit: 50 })).tools.map(({ name }) => name),
+        launchOf: (pack) => session.json("call_tool", { name: `${pack}__env`, arguments: {} }),
+      };
+    },
+  };
+}
