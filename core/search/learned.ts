@@ -26,7 +26,7 @@ export function learnedScores(
     const likeness = shared / Math.sqrt(asked.size * words.size);
     if (!(likeness >= LEAST_LIKENESS)) continue;
     // Steep, since one word often makes all the difference: "list issues" is not "close issues".
-    const strength = likeness ** 5;
+    const strength = likeness ** 8;
     byTool.set(lesson.tool, (byTool.get(lesson.tool) ?? 0) + weight * strength * (1 - FADING));
     weight *= 1 - strength * (1 - FADING);
   }

@@ -1,6 +1,8 @@
 import { createHash, randomBytes } from "node:crypto";
-import { appendFile, mkdir, readdir, readFile, rm, stat } from "node:fs/promises";
+import { readFileSync } from "node:fs";
+import { appendFile, mkdir, readdir, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import type * as z from "zod";
 import type { Setup } from "../config/load.ts";
 import { realPath, userFolders } from "../system/paths.ts";
@@ -39,15 +41,28 @@ export async function logFiles(folder: string, kind: LogKind): Promise<{ path: s
   });
 }
 
-/** Another process may have pruned the file since it was listed. */
+/** Visits the records of these files in order. */
 export async function readRecords<Parsed>(
-  path: string,
+  paths: readonly string[],
   schema: z.ZodType<Parsed>,
   visit: (record: Parsed) => void,
 ): Promise<void> {
-  for (const line of (await readFile(path, "utf8").catch(() => "")).split("\n")) {
-    const record = parseLine(line, schema);
-    if (record) visit(record);
+  for (const path of paths) {
+    for (const line of textOf(path).split("\n")) {
+      const record = parseLine(line, schema);
+      if (record) visit(record);
+    }
+    // A server that reads its log goes on serving.
+    await nextTurn();
+  }
+}
+
+/** Another process may have pruned the file since it was listed. */
+function textOf(path: string): string {
+  try {
+    return readFileSync(path, "utf8");
+  } catch {
+    return "";
   }
 }
 

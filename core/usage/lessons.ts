@@ -19,7 +19,7 @@ export class Lessons {
     for (const { path } of (await logFiles(folder, "lessons").catch(() => [])).reverse()) {
       if (records.length >= 2 * MAX_LESSONS) break;
       const older: LessonRecord[] = [];
-      await readRecords(path, lessonRecord, (record) => older.push(record));
+      await readRecords([path], lessonRecord, (record) => older.push(record));
       records = [...older, ...records];
     }
     const lessons = new Lessons();

@@ -14,7 +14,6 @@ import { Trail } from "./trail.ts";
 export { usageFolder } from "./files.ts";
 
 const MAX_QUERY = 300;
-const MAX_HITS = 5;
 const MAX_TRAILS = 2_000;
 
 export type Recorded = "list" | "search" | "load" | "unload" | "call" | "pack";
@@ -84,7 +83,7 @@ export class Recorder {
       type,
       id,
       query,
-      hits: hits.slice(0, MAX_HITS),
+      hits: hits.length,
       tokens: event.tokens,
       ms: Math.round(event.ms),
     };

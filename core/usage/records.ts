@@ -23,7 +23,7 @@ export const usageRecord = z.discriminatedUnion("type", [
     type: z.literal("search"),
     id: z.string(),
     query: z.string(),
-    hits: z.array(z.string()),
+    hits: z.number(),
     tokens: z.number(),
     ms: z.number(),
   }),

@@ -59,12 +59,12 @@ export interface SummaryOptions {
 export async function summarize(folder: string, { days, only }: SummaryOptions): Promise<Summary> {
   const since = Math.max(Date.now() - days * DAY, 0);
   const tally = new Tally();
-  for (const { path, day } of await logFiles(folder, "events")) {
-    if (day < dayOf(since)) continue;
-    await readRecords(path, usageRecord, (record) => {
-      if (record.t >= since && (!only || (record.type === "call" && only(record.tool)))) tally.add(record);
-    });
-  }
+  const paths = (await logFiles(folder, "events")).flatMap(({ path, day }) =>
+    day < dayOf(since) ? [] : path,
+  );
+  await readRecords(paths, usageRecord, (record) => {
+    if (record.t >= since && (!only || (record.type === "call" && only(record.tool)))) tally.add(record);
+  });
   return tally.summary();
 }
 

@@ -66,7 +66,6 @@ function fillLog(folder, tools) {
     const base = { v: 1, t, session: `s${Math.floor(at / 20)}` };
     if (at % 20 === 0)
       return { ...base, type: "list", profile: "dynamic", tools: 5, tokens: 800, full: 120_000 };
-    const hits = [1, 2, 3, 4, 5].map((step) => pick(at + step));
     if (at % 5 === 1)
       return {
         ...base,

@@ -146,7 +146,7 @@ function converse(config, { names, lazy, add, remove }, ran) {
   });
   const settings = session.kernel.policy;
   const context = {
-    setup: { settings, env: process.env },
+    setup: { settings, env: process.env, root: "." },
     cacheDir: process.env.PACKMUX_HOME,
     log: console,
   };
