@@ -32,9 +32,8 @@ export async function run(
     timeout: IMPORT_TIMEOUT,
   });
 
-  if (!flags.check) await writeAtomic(file, `${JSON.stringify(packFile, null, 2)}\n`);
-  else if (!isCurrent(dir, packFile))
-    throw fault("USAGE", `${file} is ${existsSync(file) ? "stale" : "missing"}. Run "packmux build".`);
+  if (flags.check) checkCurrent(dir, packFile);
+  else await writeAtomic(file, `${JSON.stringify(packFile, null, 2)}\n`);
 
   const manifest = manifestFrom({ description: "", ...packFile });
   const { name, version, tools } = manifest;
@@ -46,10 +45,22 @@ export async function run(
   print(`${flags.check ? "Up to date:" : "Wrote"} ${file}: ${name} ${version}, ${size}.`);
 }
 
-function isCurrent(dir: string, built: PackFile): boolean {
+function checkCurrent(dir: string, built: PackFile): void {
+  const file = join(dir, MANIFEST_FILE);
+  const refuse = (state: string): Error => fault("USAGE", `${file} is ${state}. Run "packmux build".`);
+  let written: PackFile;
   try {
-    return isDeepStrictEqual(readPackFile(dir), built);
+    written = readPackFile(dir);
   } catch {
-    return false;
+    throw refuse(existsSync(file) ? "stale or damaged" : "missing");
   }
+  const changed = [
+    ...differingKeys(written, built).filter((key) => key !== "files"),
+    ...differingKeys(written.files, built.files),
+  ];
+  if (changed.length > 0) throw refuse(`stale (changed: ${changed.join(", ")})`);
+}
+
+function differingKeys(a: Record<string, unknown>, b: Record<string, unknown>): string[] {
+  return Object.keys({ ...a, ...b }).filter((key) => !isDeepStrictEqual(a[key], b[key]));
 }

@@ -1,16 +1,19 @@
-import { mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
-import { basename, join, relative, resolve } from "node:path";
+import { existsSync, mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
+import { basename, dirname, join, relative, resolve } from "node:path";
 import own from "../../package.json" with { type: "json" };
 import { fault } from "../kernel/errors.ts";
-import { RESERVED_NAMES } from "../kernel/names.ts";
-import { packNameFrom } from "../kernel/names.ts";
-import { MANIFEST_FILE } from "../sources/modules/pack-folder.ts";
+import { packNameFrom, RESERVED_NAMES } from "../kernel/names.ts";
+import { MANIFEST_FILE, PACK_KEYWORD } from "../sources/modules/pack-folder.ts";
 import { PACKAGE_ROOT } from "../system/paths.ts";
 import { readText } from "../system/text.ts";
 import { clientEntry, howToConnect, quote } from "./client-entry.ts";
 import { print } from "./output.ts";
 
 const TEMPLATE = join(PACKAGE_ROOT, "template");
+/** What a fresh repository or a file manager leaves in a folder that its owner would call empty. */
+const BYSTANDERS = /^(\.git|\.DS_Store|Thumbs\.db|LICEN[CS]E(\.\w+)?)$/i;
+/** npm installs no package below one of the same name. */
+const OWN_DEPENDENCIES = ["zod", "typescript", "vitest"];
 
 const TSCONFIG = {
   compilerOptions: {
@@ -26,21 +29,26 @@ const TSCONFIG = {
 
 export async function run(given: string): Promise<void> {
   const dir = resolve(given);
-  const stats = statSync(dir, { throwIfNoEntry: false });
-  if (stats && !(stats.isDirectory() && readdirSync(dir).length === 0))
-    throw fault(
-      "USAGE",
-      `${dir} is not ${stats.isDirectory() ? "empty" : "a folder"}. Name a new or an empty folder.`,
-    );
+  checkVacant(dir);
   const name = nameFor(dir);
+  const scope = /^@[\w.-]+$/.exec(basename(dirname(dir)))?.[0].toLowerCase();
 
   mkdirSync(dir, { recursive: true });
-  for (const [file, text] of Object.entries(filesFor(name)))
+  for (const [file, text] of Object.entries(filesFor(scope ? `${scope}/${name}` : name)))
     writeFileSync(join(dir, file), text, { flag: "wx" });
 
   print(`Made the pack "${name}" in ${dir}. Its code is index.ts. Next:\n`);
   print(`  cd ${quote(relative(".", dir) || ".")}\n  npm install\n  npm test\n`);
   print(`To try it in a client, reloaded on every save:\n${howToConnect(clientEntry("dev", dir), name)}`);
+}
+
+function checkVacant(dir: string): void {
+  let found = dir;
+  while (!existsSync(found) && found !== dirname(found)) found = dirname(found);
+  const refuse = (lack: string): Error =>
+    fault("USAGE", `${found} is not ${lack}. Name a new or an empty folder.`);
+  if (!statSync(found).isDirectory()) throw refuse("a folder");
+  if (found === dir && !readdirSync(dir).every((name) => BYSTANDERS.test(name))) throw refuse("empty");
 }
 
 /** A name that suits both npm and a pack. */
@@ -49,7 +57,7 @@ function nameFor(dir: string): string {
   const name = packNameFrom(unaccented).replaceAll(/^[-_]+|-+$/g, "");
   if (!name)
     throw fault("USAGE", "A pack is named after its folder. Choose one with a-z or digits in its name.");
-  if (RESERVED_NAMES.includes(name))
+  if ([...RESERVED_NAMES, ...OWN_DEPENDENCIES].includes(name))
     throw fault("USAGE", `A pack is named after its folder, and "${name}" is reserved. Choose another.`);
   return name;
 }
@@ -72,7 +80,7 @@ function packageFor(name: string): object {
     name,
     version: "0.1.0",
     description: "Measure text",
-    keywords: ["packmux-pack"],
+    keywords: [PACK_KEYWORD],
     type: "module",
     exports: "./index.ts",
     files: ["**/*.ts", "!**/*.test.ts", MANIFEST_FILE],

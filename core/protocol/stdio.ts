@@ -1,4 +1,5 @@
 import { StdioServerTransport } from "@modelcontextprotocol/server/stdio";
+import { fault } from "../kernel/errors.ts";
 import { interrupted } from "../system/signals.ts";
 import { reserveStdout } from "../system/stdout.ts";
 import { connect, type ConnectionOptions } from "./connection.ts";
@@ -11,6 +12,12 @@ export async function serveStdio(
   options: ConnectionOptions,
   ...ends: Promise<void>[]
 ): Promise<void> {
+  // Another reader would swallow the handshake, or run calls that the session refuses.
+  if (process.stdin.listenerCount("data") > 0)
+    throw fault(
+      "USAGE",
+      "Something else in this process reads stdin. If a server for fromMcpServer is already connected, remove its connect call.",
+    );
   const transport = new StdioServerTransport(process.stdin, reserveStdout());
   const connection = await connect(conversation, transport, { ...options, exclusive: true });
   logServing(conversation, options.log);

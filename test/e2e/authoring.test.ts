@@ -23,9 +23,18 @@ describe("new", () => {
     expect(await packmux(pack, ["build"])).toMatchObject({ code: 0, stderr: "" });
   });
 
+  test("fills a fresh repository, and takes a scope from the folder above", async () => {
+    const dir = join(project({ "@me/wordy/.git/HEAD": "", "@me/wordy/LICENSE": "mine" }), "@me/wordy");
+    expect((await packmux(dir, ["new", "."])).stdout).toContain('Made the pack "wordy"');
+    expect(JSON.parse(readFileSync(join(dir, "package.json"), "utf8")).name).toBe("@me/wordy");
+    expect(readFileSync(join(dir, "LICENSE"), "utf8")).toBe("mine");
+  });
+
   test.for([
     ["used", /is not empty/],
     ["used/index.ts", /is not a folder/],
+    ["used/index.ts/below", /index\.ts is not a folder/],
+    ["zod", /"zod" is reserved/],
     ["full", /"full" is reserved/],
     ["日本語", /a-z or digits/],
   ])("refuses %s, and writes nothing", async ([target, reason]) => {
@@ -66,7 +75,12 @@ describe("build", () => {
   });
 
   test("warns of what npm would not publish or install", async () => {
-    const base = { name: "app", description: "An app", dependencies: { declared: "^1" } };
+    const base = {
+      name: "app",
+      description: "An app",
+      keywords: ["packmux-pack"],
+      dependencies: { declared: "^1" },
+    };
     const requires = { "packmux:git": "^1", declared: "^1", plain: "^1", "@scope/pack": "^2" };
     const dir = project({
       "package.json": { ...base, files: ["index.ts"], devDependencies: { plain: "^1" } },
@@ -80,6 +94,37 @@ describe("build", () => {
     expect(await problems(dir)).toEqual(naming('"plain"', "@scope/pack", "mcp-pack.json"));
     write(dir, { "package.json": { ...base, private: true, files: ["*.json", "*.ts", "lib"] } });
     expect(await problems(dir)).toEqual(naming("@scope/pack"));
+  });
+
+  test("follows imports that only a call would reach, and leaves out types", async () => {
+    const dir = project({
+      "package.json": {
+        name: "app",
+        description: "An app",
+        files: ["*.json", "index.ts"],
+        dependencies: { kept: "1" },
+      },
+      "index.ts": packOf(`{ setup: () => import("./late.js"), tools: {} }`),
+      "late.ts": `import "fs"; import "node:os"; import "zod/mini"; import "kept/part"; import "#own";
+        import type { A } from "types"; import { type B } from "types"; export type * from "./types.ts";
+        export * from "@dev/only/part"; const later = () => require("old");`,
+      "types.ts": "export {};",
+    });
+    expect(await problems(dir)).toEqual(
+      [/^late\.ts imports "@dev\/only"/, /imports "old"/, /leave out late\.ts/, /search of the registry/].map(
+        (line) => expect.stringMatching(line),
+      ),
+    );
+  });
+
+  test("--check names what is stale, and writes nothing", async () => {
+    const dir = project({ "index.ts": packOf(`{ version: "1.0.0", tools: {} }`) });
+    await packmux(dir, ["build"]);
+    write(dir, { "index.ts": packOf(`{ version: "1.1.0", tools: {} }`) });
+    const { code, stderr } = await packmux(dir, ["build", "--check"]);
+    expect(stderr).toContain("stale (changed: version, index.ts)");
+    expect(code).toBe(1);
+    expect(readFileSync(join(dir, "mcp-pack.json"), "utf8")).toContain('"version": "1.0.0"');
   });
 });
 

@@ -206,14 +206,20 @@ test.for([
   ["v1", "await"],
   ["v2", "await"],
   ["v2", "void"],
-])("a %s server that connects itself (%s) is refused, with the way out", ([line, how]) => {
+])("a %s server that connects itself (%s) is refused, with the way out", async ([line, how]) => {
+  const pack = `fromMcpServer(async () => (await import("./eager.js")).server, ${FACTS})`;
   const dir = write(workshop(line, "createHost"), {
-    ...embedded(`fromMcpServer(async () => (await import("./eager.js")).server, ${FACTS})`),
+    ...embedded(pack),
+    ...WAYS.config(pack),
     "eager.js": `import * as sdk from "./pack/${line}.js";
       export const server = sdk.createServer();
       ${how} server.connect(new sdk.StdioServerTransport());`,
   });
-  expect(node(dir, "main.js").stderr).toMatch(/workshop.*already connected\. Remove its connect call/);
+  expect((await packmux(dir, ["list"])).stdout).toMatch(
+    /workshop.*already connected\. Remove its connect call/,
+  );
+  // It has taken stdin, so the client would wait for ever.
+  await expect(connect(dir, { cli: "main.js" })).rejects.toThrow(/reads stdin.*remove its connect call/);
 });
 
 test.for([

@@ -10,6 +10,8 @@ import { readText } from "../../system/text.ts";
 import { guessName } from "./locate.ts";
 
 export const MANIFEST_FILE = "mcp-pack.json";
+/** By which packs are found in a registry. */
+export const PACK_KEYWORD = "packmux-pack";
 const INDEX_FILES = ["index.ts", "index.js", "index.mjs"];
 
 const packageJson = z.object({
