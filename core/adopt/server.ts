@@ -1,4 +1,5 @@
 import { isAbsolute } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { Placeholders, isBuiltInPlaceholder } from "../config/placeholders.ts";
 import { type ServerEntry, serverEntry } from "../config/server-entry.ts";
 import { isObject } from "../kernel/fit.ts";
@@ -101,10 +102,9 @@ export function written({ type, timeout, startTimeout, ...entry }: ServerEntry):
     timeout: inSeconds(timeout),
     startTimeout: inSeconds(startTimeout),
   };
+  const defaults: JsonObject = serverEntry.parse({ url: "-" });
   const isDefault = (key: string, value: unknown): boolean =>
-    value === undefined ||
-    (value === false && key !== "prefix") ||
-    (typeof value === "object" && Object.keys(value ?? {}).length === 0 && key !== "include");
+    value === undefined || isDeepStrictEqual(value, defaults[key]);
   return Object.fromEntries(Object.entries(all).filter(([key, value]) => !isDefault(key, value)));
 }
 
