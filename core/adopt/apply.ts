@@ -8,7 +8,7 @@ import { writeAtomic, writePrivate } from "../system/write-file.ts";
 import type { Gateway } from "./clients/client.ts";
 import { Document, isFile, objectAt } from "./document.ts";
 import type { Journal } from "./journal.ts";
-import type { Move, Plan } from "./plan.ts";
+import { type Move, type Plan, usesWorkspace } from "./plan.ts";
 import { variablesOf, written } from "./server.ts";
 
 /** How a client starts packmux with a config and a profile. */
@@ -98,13 +98,13 @@ function editClient(plan: Plan, launcher: Launcher): string {
   return document.text;
 }
 
-function gatewayOf({ source, target, profile, moves }: Plan, launcher: Launcher): Gateway {
+function gatewayOf(plan: Plan, launcher: Launcher): Gateway {
+  const { target, profile, moves } = plan;
   const entries = moves.map(({ entry }) => entry);
   return {
     ...launcher(target.file, profile),
     variables: variablesOf(entries),
-    usesWorkspace:
-      source.scope === "user" && moves.some(({ raw }) => JSON.stringify(raw).includes("${workspaceFolder")),
+    usesWorkspace: usesWorkspace(plan),
     timeout: Math.ceil(Math.max(0, ...entries.map(({ timeout = 0 }) => timeout)) / 1000),
   };
 }

@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { basename, dirname } from "node:path";
 import { realPath } from "../system/paths.ts";
-import type { Move, Plan } from "./plan.ts";
+import { type Move, type Plan, usesWorkspace } from "./plan.ts";
 import { secretsWrittenIn } from "./secrets.ts";
 
 /** What will be different after a plan, each as a sentence. */
@@ -10,6 +10,7 @@ export function notesOn(plan: Plan, all: readonly Plan[]): string[] {
   if (plan.moves.length === 0) return [];
   return [
     ...plan.moves.flatMap((move) => notesOnMove(move, plan, all)),
+    ...(usesWorkspace(plan) ? ["A server is given the workspace, so the entry needs an open folder."] : []),
     ...(client.hasHiddenSwitches
       ? [`What you switched off or approved inside ${client.title} is not in this file, and does not follow.`]
       : []),

@@ -126,6 +126,13 @@ export function keep(plan: Plan, move: Move, reason: unknown): void {
   plan.stays.push({ name: move.name, reason: messageOf(reason) });
 }
 
+/** A project's servers start in the project anyway. */
+export function usesWorkspace({ source, moves }: Plan): boolean {
+  return (
+    source.scope === "user" && moves.some(({ raw }) => JSON.stringify(raw).includes("${workspaceFolder"))
+  );
+}
+
 /** Clients write `a.b` as `a_b` in their rules, which only a server's own list can undo. */
 export function matchRules(move: Move, tools: readonly string[]): void {
   const completed = (globs: readonly string[]): string[] => {

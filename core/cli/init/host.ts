@@ -54,18 +54,23 @@ export async function tryServers(all: readonly Plan[], log: Log): Promise<void> 
       for (const plan of plans)
         for (const move of plan.moves) {
           const pack = catalog.pack(move.as);
-          const error = rows
-            .find(({ name }) => name === move.as)
-            ?.error?.replace(/^Pack ".*?" cannot be used: /, "");
+          const error = rows.find(({ name }) => name === move.as)?.error;
           if (pack && !error)
             matchRules(
               move,
               pack.manifest.tools.map(({ name }) => name),
             );
-          else keep(plan, move, withoutSecrets(error ?? "it did not start", move.entry));
+          else keep(plan, move, withoutSecrets(reasonFor(error), move.entry));
         }
     });
   }
+}
+
+/** `packmux login` would be wrong advice, for a server that is not in the config. */
+function reasonFor(error = "it did not start"): string {
+  return /HTTP 401| login \S+ --config /.test(error)
+    ? "it asks for a login, and the client's own cannot be handed over"
+    : error.replace(/^Pack ".*?" cannot be used: /, "");
 }
 
 /** Measured on the configs as they were written, and as a client will be served from them. */
