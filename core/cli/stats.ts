@@ -4,10 +4,11 @@ import { fault } from "../kernel/errors.ts";
 import { reachUnder } from "../kernel/policy.ts";
 import { sumTokens } from "../kernel/tokens.ts";
 import type { Tool } from "../kernel/tool.ts";
-import { costOf, saving } from "../protocol/report.ts";
+import { saving } from "../protocol/report.ts";
 import { clip, count, oneLine } from "../system/text.ts";
 import { KEPT_DAYS, usageFolder } from "../usage/files.ts";
-import { editsFor, suggest, type Suggestions } from "../usage/suggest.ts";
+import { neverUsed, suggestFor } from "../usage/review.ts";
+import { editsFor, type Suggestions } from "../usage/suggest.ts";
 import { summarize, type Summary } from "../usage/summary.ts";
 import { print, printJson, printTable } from "./output.ts";
 import { type CommonFlags, withRuntime } from "./runtime.ts";
@@ -31,8 +32,7 @@ export async function run(flags: Flags): Promise<void> {
     if (!setup.settings.usage) runtime.log.warn('The config has "usage": false, so nothing new is recorded.');
     if (flags.suggest || flags.apply) return runSuggest(runtime, summary, flags);
 
-    const called = new Set(summary.tools.map(({ tool }) => tool));
-    const unused = reachUnder(kernel.policy, kernel.catalog, []).tools.filter(({ id }) => !called.has(id));
+    const unused = neverUsed(reachUnder(kernel.policy, kernel.catalog, []).tools, summary);
     const { toolSets: _sets, searchTokens: _mean, unanswered, ...shown } = summary;
     if (flags.json)
       printJson({
@@ -108,9 +108,7 @@ function printSection(header: string[], rows: (string | number)[][]): void {
 
 async function runSuggest(runtime: Runtime, summary: Summary, { apply, json }: Flags): Promise<void> {
   const { settings, file = "" } = runtime.setup;
-  const reach = reachUnder(runtime.kernel.policy, runtime.kernel.catalog, []);
-  const dynamicTokens = costOf(runtime.converse({ profile: "dynamic" })).tokens;
-  const suggestions = suggest(summary, { settings, reach, dynamicTokens });
+  const suggestions = suggestFor(runtime, summary);
   const edits = suggestions ? editsFor(suggestions, settings) : [];
   if (suggestions && !json) printSuggestions(suggestions);
   const applied = apply === true && edits.length > 0 && (await editConfig(file, edits));

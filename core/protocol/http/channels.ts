@@ -1,15 +1,25 @@
 import type { HttpSettings } from "../../config/http.ts";
+import type { Conversation } from "../conversation.ts";
 import type { HttpContext } from "./context.ts";
 import { refusal } from "./refusal.ts";
+import type { Bearer } from "./tokens.ts";
 
 /** What answers requests: one client's session, or a list that sessionless clients share. */
 export interface Channel {
+  conversation: Conversation;
+  /** As it named itself, where there is only one. */
+  client?: () => string | undefined;
   fetch: (request: Request, body: unknown) => Promise<Response>;
   close: () => Promise<void>;
 }
 
-interface Slot {
+/** A channel, and who used it last. */
+export interface Visit {
   channel: Channel;
+  latest?: { bearer: Bearer; time: number };
+}
+
+interface Slot extends Visit {
   /** Requests and streams. */
   open: number;
   expiry?: NodeJS.Timeout;
@@ -28,6 +38,10 @@ export class Channels {
     return this.#slots.size;
   }
 
+  visits(): Visit[] {
+    return [...this.#slots.values()];
+  }
+
   has(key: string): boolean {
     return this.#slots.has(key);
   }
@@ -39,7 +53,7 @@ export class Channels {
     this.#slots.set(key, { channel: create(), open: 0 });
   }
 
-  serve(key: string, { env, req }: HttpContext, body: unknown): Promise<Response> {
+  serve(key: string, { env, req, get }: HttpContext, body: unknown): Promise<Response> {
     const slot = this.#slots.get(key);
     if (!slot) throw refusal(404, "This session has ended. Start a new one.", -32001);
     const release = (): void => {
@@ -47,6 +61,7 @@ export class Channels {
       slot.expiry = setTimeout(() => void this.remove(key), this.#limits().sessionTimeout).unref();
     };
     slot.open++;
+    slot.latest = { bearer: get("bearer"), time: Date.now() };
     clearTimeout(slot.expiry);
     if (env.outgoing.closed) release();
     else env.outgoing.once("close", release);

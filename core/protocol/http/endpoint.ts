@@ -10,7 +10,7 @@ import { clip } from "../../system/text.ts";
 import type { Conversation, ConversationOptions } from "../conversation.ts";
 import type { ServerOptions } from "../server.ts";
 import { readJson } from "./body.ts";
-import { Channels } from "./channels.ts";
+import { Channels, type Visit } from "./channels.ts";
 import type { HttpContext, HttpHost } from "./context.ts";
 import { refusal } from "./refusal.ts";
 import { sessionChannel } from "./session-channel.ts";
@@ -94,6 +94,10 @@ export class Endpoint {
       }),
     );
     return this.sessions.serve(keyOf(fresh), context, body);
+  }
+
+  visits(): Visit[] {
+    return [...this.sessions.visits(), ...this.#shared.visits()];
   }
 
   async close(): Promise<void> {

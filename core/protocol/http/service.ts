@@ -17,11 +17,17 @@ import { Tokens } from "./tokens.ts";
 /** For the last bytes of streams that were ended. */
 const FAREWELL = 1_000;
 
+/** Routes beside MCP that do their own checks. */
+export interface Annex {
+  routes: Hono<HttpEnv>;
+  announce: (origin: string) => void;
+}
+
 /** Serves HTTP until the process is asked to end, and then drains. */
 export async function serveHttp(
   host: HttpHost,
   address: ListenAddress,
-  options: EndpointOptions,
+  options: EndpointOptions & { annex?: (endpoint: Endpoint, isExposed: boolean) => Annex },
 ): Promise<void> {
   const { log } = host;
   const isExposed = !isLoopback(address.host);
@@ -37,6 +43,8 @@ export async function serveHttp(
   const open = new Hono<HttpEnv>().get("/healthz", (context) =>
     isDraining ? context.json({ status: "draining" }, 503) : context.json({ status: "ok" }),
   );
+  const annex = options.annex?.(endpoint, isExposed);
+  if (annex) open.route("/", annex.routes);
   const app = createApp(host, endpoint, { isExposed, open, onRefusal: (status) => refusals.inc({ status }) });
   app.get("/metrics", async (context) => {
     if (context.get("bearer").profile)
@@ -47,6 +55,7 @@ export async function serveHttp(
   const { server, origin } = await listen(listenerOf(app), address);
   const closed = once(server, "close");
   const ending = interrupted();
+  annex?.announce(origin);
   log.info(`listening on ${origin}/mcp`);
   await ending;
 

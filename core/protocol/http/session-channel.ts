@@ -19,6 +19,8 @@ export function sessionChannel(
   const server = Object.assign(createServer(conversation, options), { onclose: options.onEnd });
   const connected = server.connect(transport);
   return {
+    conversation,
+    client: () => server.getClientVersion()?.name,
     async fetch(request, parsedBody) {
       await connected;
       const response = await transport.handleRequest(request, { parsedBody });

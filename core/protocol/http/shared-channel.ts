@@ -29,6 +29,7 @@ export function sharedChannel(shared: Conversation, options: ServerOptions & { l
     announceOffers();
   });
   return {
+    conversation: shared,
     fetch: (request, parsedBody) => handler.fetch(request, { parsedBody }),
     async close() {
       stopWatching();

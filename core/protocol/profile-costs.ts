@@ -1,0 +1,44 @@
+import type { Kernel } from "../kernel/kernel.ts";
+import { BUILT_IN_PROFILES } from "../kernel/names.ts";
+import type { Conversation } from "./conversation.ts";
+import { costOf } from "./report.ts";
+
+const BUILT_IN: Record<string, string> = {
+  auto: "full while that is small, else dynamic",
+  dynamic: "the core tools and the meta-tools",
+  full: "every tool",
+  deferred: "every tool, for a client with its own search",
+};
+
+export interface ProfileCost {
+  name: string;
+  kind: "built-in" | "configured" | "pack";
+  description: string;
+  /** What `auto` came to. */
+  actsAs?: string;
+  /** What a session starts with. */
+  tools: string[];
+  tokens: number;
+}
+
+/** Every name that can be chosen as a profile. */
+export function profileNames({ policy, catalog }: Kernel): string[] {
+  const packs = catalog.packs.map(({ name }) => name);
+  return [...new Set([...BUILT_IN_PROFILES, ...policy.profiles.keys(), ...packs])];
+}
+
+/** Of a new conversation under the profile of this name. */
+export function profileCost(name: string, conversation: Conversation): ProfileCost {
+  const { policy, catalog } = conversation.session.kernel;
+  const spec = policy.profiles.get(name);
+  const { profile, tokens } = costOf(conversation);
+  return {
+    name,
+    kind: spec ? "configured" : BUILT_IN_PROFILES.includes(name) ? "built-in" : "pack",
+    description:
+      (spec ? spec.description : (BUILT_IN[name] ?? catalog.pack(name)?.manifest.description)) ?? "",
+    actsAs: profile === name ? undefined : profile,
+    tools: conversation.list().map((tool) => tool.name),
+    tokens,
+  };
+}
