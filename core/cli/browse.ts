@@ -1,6 +1,7 @@
 import { dirname } from "node:path";
 import { findConfig } from "../config/load.ts";
-import { findPacks, KEYWORD } from "../install/browse.ts";
+import { findPacks } from "../install/browse.ts";
+import { PACK_KEYWORD } from "../sources/modules/pack-folder.ts";
 import { dependenciesOf, projectOf } from "../install/project.ts";
 import { clip, oneLine } from "../system/text.ts";
 import { print, printJson, printTable } from "./output.ts";
@@ -19,7 +20,7 @@ export async function run(words: string[], flags: CommonFlags): Promise<void> {
 
   if (packs.length === 0) {
     const matching = words.length > 0 ? ` that matches "${words.join(" ")}"` : "";
-    return print(`The registry has no package with the keyword ${KEYWORD}${matching}.`);
+    return print(`The registry has no package with the keyword ${PACK_KEYWORD}${matching}.`);
   }
   printTable(
     packs.map((pack) => [

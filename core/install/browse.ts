@@ -1,9 +1,9 @@
 import * as z from "zod";
 import { fault } from "../kernel/errors.ts";
+import { PACK_KEYWORD } from "../sources/modules/pack-folder.ts";
 import { parseJsonc } from "../system/jsonc.ts";
 import { runManager } from "./run.ts";
 
-export const KEYWORD = "packmux-pack";
 /** The most that a registry gives in one answer. */
 const PAGE = 250;
 
@@ -26,7 +26,7 @@ export interface FoundPack {
 /** The packs in the registry that npm is set to use in `dir`, in the registry's order. */
 export async function findPacks(typed: readonly string[], dir: string): Promise<FoundPack[]> {
   const words = typed.flatMap((text) => text.toLowerCase().match(/\S+/g) ?? []);
-  const byKeyword = await search([`keywords:${KEYWORD}`, ...words].join(" "), dir);
+  const byKeyword = await search([`keywords:${PACK_KEYWORD}`, ...words].join(" "), dir);
   const found = byKeyword.length > 0 ? byKeyword : await sift(words, dir);
   const packs = found.map(({ name, version, "dist-tags": tags, description }): [string, FoundPack] => [
     name,
@@ -54,5 +54,7 @@ async function search(query: string, dir: string): Promise<Listing[]> {
     .safeParse(parseJsonc(await runManager("npm", ["search", ...flags, "--", query], dir)));
   if (!answer.success)
     throw fault("MANAGER_FAILED", "npm search", "The registry's answer is no list of packages.");
-  return answer.data.filter(({ keywords }) => keywords.some((keyword) => keyword.toLowerCase() === KEYWORD));
+  return answer.data.filter(({ keywords }) =>
+    keywords.some((keyword) => keyword.toLowerCase() === PACK_KEYWORD),
+  );
 }
