@@ -10,10 +10,11 @@ type ToolRule = (tool: ToolDefinition) => Finding | undefined;
 const TOOL_RULES: readonly ToolRule[] = [missingDescription, missingAnnotations, oversized];
 
 /** What makes a pack's tools hard to find, to trust or to afford. */
-export function auditDefinitions(manifest: Manifest): Finding[] {
-  const ofTools = [...manifest.details().values()].flatMap(({ definition }) =>
-    TOOL_RULES.flatMap((rule) => rule(definition) ?? []),
-  );
+export function auditDefinitions(
+  manifest: Manifest,
+  tools: readonly ToolDefinition[] = [...manifest.details().values()].map(({ definition }) => definition),
+): Finding[] {
+  const ofTools = tools.flatMap((tool) => TOOL_RULES.flatMap((rule) => rule(tool) ?? []));
   return [missingPackDescription(manifest) ?? [], ofTools].flat();
 }
 
@@ -27,7 +28,8 @@ function missingPackDescription({ name, description }: Manifest): Finding | unde
 }
 
 function missingDescription({ name, description }: ToolDefinition): Finding | undefined {
-  if (description?.trim()) return undefined;
+  // A server's tool that has none is listed with its name for one.
+  if (description?.trim() && description !== name) return undefined;
   return {
     rule: "missing-description",
     tool: name,

@@ -90,6 +90,14 @@ command("init", "move your clients' MCP servers behind packmux", () => import(".
   .option("--undo", "put the servers back")
   .option("--verbose", "also log debug messages");
 
+withProfile(
+  command(
+    "doctor",
+    "check the config, open every pack and audit the definitions",
+    () => import("./doctor.ts"),
+  ),
+).option(...JSON_FLAG);
+
 withConfig(command("stats", "show which tools are used, and what that saves", () => import("./stats.ts")))
   .option("--days <count>", "how far to look back (default: 90)")
   .option("--suggest", "propose a core, profiles and a mode that fit this use")

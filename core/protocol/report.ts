@@ -43,10 +43,14 @@ export function warningsOf(conversation: Conversation): string[] {
       ...broken,
       ...ailing,
       ...catalog.warnings,
-      ...driftIn(new Reach(catalog, []), selectorsOf(conversation.session)),
-      ...emptinessOf(conversation.session),
+      ...profileWarnings(conversation),
     ]),
   ];
+}
+
+/** The selectors of a session that match nothing, and whether that leaves it any tool. */
+export function profileWarnings({ session }: Conversation): string[] {
+  return [...driftIn(new Reach(session.kernel.catalog, []), selectorsOf(session)), ...emptinessOf(session)];
 }
 
 /** A client shows a server with no tools as connected and well. */

@@ -24,11 +24,20 @@ export function clip(text: string, length: number): string {
 }
 
 export function firstSentence(text: string, length = 160): string {
-  const [sentence = ""] = text.trim().split(/(?<=[.!?])\s(?![a-z])|(?<=[。！？])|\n\s*\n/, 1);
+  // The dot of a numbered list, as in "Purpose: 1. Lists…", ends none.
+  const [sentence = ""] = text
+    .trim()
+    .split(/(?<=[.!?])(?<!(?:^|[:\n])\s*1\.)\s(?![a-z])|(?<=[。！？])|\n\s*\n/, 1);
   return clip(oneLine(sentence), length);
 }
 
 export function count(amount: number, noun: string): string {
   // Not toLocaleString, which loads locale data at a cost that shows in start-up.
   return `${String(amount).replaceAll(/\B(?=(\d{3})+$)/g, ",")} ${noun}${amount === 1 ? "" : "s"}`;
+}
+
+/** The first few of a list, as in `a, b, c and 4 more`. */
+export function someOf(items: readonly string[], most = 3): string {
+  const rest = items.length - most;
+  return `${items.slice(0, most).join(", ")}${rest > 0 ? ` and ${rest} more` : ""}`;
 }

@@ -1,0 +1,62 @@
+import pLimit from "p-limit";
+import type { Runtime } from "../../host.ts";
+import { messageOf } from "../../kernel/errors.ts";
+import type { Pack } from "../../kernel/pack.ts";
+import { indexAll, type IndexRow } from "../indexing.ts";
+import { withProgress } from "../progress.ts";
+import type { Diagnosis } from "./checkup.ts";
+
+const AT_ONCE = 4;
+
+/** Starts every server and runs every `setup`, since a cached manifest says nothing of either. */
+export async function tryPacks(runtime: Runtime): Promise<IndexRow[]> {
+  const { kernel } = runtime;
+  const rows = await indexAll(runtime);
+  // Indexing has just started each server.
+  const untried = rows.filter(({ kind, error }) => kind !== "server" && !error);
+  await withProgress("opening", untried.length, (advance) =>
+    pLimit(AT_ONCE).map(untried, async (row) => {
+      const pack = kernel.catalog.pack(row.name);
+      const hold = pack && kernel.loader.hold(kernel.catalog.resolve(pack), "load");
+      await hold?.ready.catch((error: unknown) => (row.error = messageOf(error)));
+      await hold?.release();
+      advance(1, row.name);
+    }),
+  );
+  return rows;
+}
+
+export function packFindings(runtime: Runtime, rows: readonly IndexRow[]): Diagnosis[] {
+  return rows.flatMap(({ name, error }): Diagnosis | [] => {
+    const pack = runtime.kernel.catalog.pack(name);
+    if (pack && error)
+      return {
+        severity: "error",
+        rule: "broken-pack",
+        pack: name,
+        problem: error,
+        advice: wayOut(runtime, pack),
+      };
+    if (!pack?.warning) return [];
+    return {
+      severity: "warning",
+      rule: "pack-entry",
+      pack: name,
+      problem: `Pack "${name}": ${pack.warning}`,
+      advice: "Check its entry in the config.",
+    };
+  });
+}
+
+function wayOut({ setup, kernel }: Runtime, pack: Pack): string {
+  if (pack.kind === "server") return `Mend ${pack.place} in the config, or give it "disabled": true.`;
+  const { problem, dependencies } = kernel.catalog.resolve(pack);
+  const lacksOne = dependencies.some((one) => kernel.loader.stateOf(one).state === "failed");
+  if (!pack.problem && (problem || lacksOne)) return "Add, update or mend the pack that it requires.";
+  const unset = (pack.manifest.env ?? []).filter((name) => !setup.env[name]);
+  const first =
+    unset.length > 0
+      ? `It reads ${unset.join(", ")}: set that in a .env beside the config. Else check`
+      : "Check";
+  return `${first} its entry in the config, and ${pack.origin ?? pack.place ?? "its code"}.`;
+}

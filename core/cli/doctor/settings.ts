@@ -1,0 +1,72 @@
+import type { Runtime } from "../../host.ts";
+import { messageOf } from "../../kernel/errors.ts";
+import type { Conversation } from "../../protocol/conversation.ts";
+import { profileWarnings } from "../../protocol/report.ts";
+import { searchMode } from "../../search/semantic/choice.ts";
+import { count } from "../../system/text.ts";
+import { withProgress } from "../progress.ts";
+import type { Diagnosis } from "./checkup.ts";
+
+/** What is wrong with a config that can be read, in the chosen profile and in each of its own. */
+export async function settingsFindings(runtime: Runtime): Promise<Diagnosis[]> {
+  const { catalog, policy } = runtime.kernel;
+  const chosen = runtime.converse();
+  const all = [chosen, ...[...policy.profiles.keys()].map((profile) => runtime.converse({ profile }))];
+  return [
+    ...each(chosen.warnings(), "error", "unknown-profile", '"packmux list --profiles" shows the names.'),
+    ...each(
+      all.flatMap(profileWarnings),
+      "warning",
+      "selectors",
+      '"packmux list" shows the packs and tools.',
+    ),
+    ...each(catalog.warnings, "warning", "name-clash", 'Give one of the packs a "prefix".'),
+    ...each(
+      catalog.packs.length === 0 ? ["The config has no packs and no servers."] : [],
+      "warning",
+      "no-packs",
+      'Add "packs" or "mcpServers", or run "packmux init".',
+    ),
+    ...each(
+      all.flatMap(overBudget),
+      "warning",
+      "over-budget",
+      'Clients cut long lists short. List fewer, as "auto" does, or raise the limit if yours does not.',
+    ),
+    ...each(
+      await modelFailure(runtime),
+      "error",
+      "search-model",
+      "Until that is mended, search goes by keyword.",
+    ),
+  ];
+}
+
+function each(
+  problems: string[],
+  severity: Diagnosis["severity"],
+  rule: string,
+  advice: string,
+): Diagnosis[] {
+  return [...new Set(problems)].map((problem) => ({ severity, rule, problem, advice }));
+}
+
+function overBudget(conversation: Conversation): string[] {
+  const { profile, metaTools, kernel } = conversation.session;
+  const { maxListedTools, maxListedTokens = Infinity } = kernel.policy;
+  const { tools, tokens } = conversation.listSize();
+  if (metaTools === "deferred" || (tools <= maxListedTools && tokens <= maxListedTokens)) return [];
+  const limit = tools > maxListedTools ? "maxListedTools" : "maxListedTokens";
+  return [
+    `Profile "${profile.name}" starts with ${count(tools, "tool")} (~${count(tokens, "token")}), past "${limit}".`,
+  ];
+}
+
+async function modelFailure({ setup, search, kernel }: Runtime): Promise<string[]> {
+  if (searchMode(setup) === "keyword") return [];
+  const { semantics } = await search.load();
+  return semantics.index(kernel.catalog.tools, withProgress).then(
+    () => [],
+    (error: unknown) => [messageOf(error)],
+  );
+}
