@@ -1,9 +1,11 @@
+import { best } from "./best.ts";
 import type { Similarities } from "./semantic/ranker.ts";
 
-/** One kind of evidence: what it adds to the score of each tool, in the catalog's order. */
+/** One kind of evidence, with a value for each tool in the catalog's order. */
 export interface Signal {
   name: string;
-  points: Float32Array;
+  values: Float32Array;
+  weight: number;
 }
 
 export interface Evidence {
@@ -30,43 +32,44 @@ const NOISE = 0.06;
 /** Below this similarity a tool fits only if it shares a word with the query. */
 const LEAST_SIMILARITY = 2 * NOISE;
 
-/** Brings the evidence to one scale, that of similarity, and adds it up. Only `accepted` tools count. */
+/** Brings the evidence to one scale, that of similarity, and adds it up. Only accepted tools set that scale. */
 export function fuse(
   { keywords, similarities, learned }: Evidence,
-  accepted: readonly number[],
+  accept: (id: number) => boolean,
   size: number,
 ): Fused {
-  const highest = (values: Float32Array): number =>
-    accepted.reduce((most, id) => Math.max(most, values[id] ?? 0), 0);
-  const signals: Signal[] = [];
-  let isDoubtful = false;
-  if (keywords)
-    signals.push(scaled("keywords", keywords, WEIGHT.keywords / (highest(keywords) + HALF_CONVINCING)));
-  if (similarities) {
-    signals.push(scaled("meaning", similarities.tools, WEIGHT.meaning));
-    signals.push(scaled("pack meaning", similarities.packs, WEIGHT.packMeaning));
-    isDoubtful =
-      Math.max(highest(similarities.tools), highest(similarities.packs)) < bestByChance(accepted.length);
-  }
-  if (learned) signals.push(scaled("use", learned, WEIGHT.learned));
-  isDoubtful &&= !learned || highest(learned) === 0;
-
+  const highest = (values?: Float32Array): number =>
+    (values && values[best(values, 1, accept)[0] ?? -1]) ?? 0;
+  const signal = (name: string, values: Float32Array | undefined, weight: number): Signal[] =>
+    values ? [{ name, values, weight }] : [];
+  const signals = [
+    ...signal("keywords", keywords, WEIGHT.keywords / (highest(keywords) + HALF_CONVINCING)),
+    ...signal("meaning", similarities?.tools, WEIGHT.meaning),
+    ...signal("pack meaning", similarities?.packs, WEIGHT.packMeaning),
+    ...signal("use", learned, WEIGHT.learned),
+  ];
   const scores = new Float32Array(size);
-  for (const id of accepted) {
-    const similarity = Math.max(similarities?.tools[id] ?? 0, similarities?.packs[id] ?? 0);
-    const fits = keywords?.[id] || learned?.[id] || (!isDoubtful && similarity >= LEAST_SIMILARITY);
-    if (fits) for (const { points } of signals) scores[id] = (scores[id] ?? 0) + (points[id] ?? 0);
+  for (const one of signals)
+    for (let id = 0; id < size; id++) scores[id] = (scores[id] ?? 0) + pointsOf(one, id);
+  if (!similarities) return { signals, scores, isDoubtful: false };
+
+  // Every tool has some similarity to every query, so it takes more than a score to fit.
+  const nearest = Math.max(highest(similarities.tools), highest(similarities.packs));
+  const isDoubtful = nearest < bestByChance(size, accept) && highest(learned) === 0;
+  for (let id = 0; id < size; id++) {
+    const similarity = Math.max(similarities.tools[id] ?? 0, similarities.packs[id] ?? 0);
+    if (!keywords?.[id] && !learned?.[id] && (isDoubtful || similarity < LEAST_SIMILARITY)) scores[id] = 0;
   }
   return { signals, scores, isDoubtful };
 }
 
-/** The more tools there are, the nearer the nearest is to any query at all. */
-function bestByChance(tools: number): number {
-  return Math.max(NOISE * Math.sqrt(2 * Math.log(tools + 1)), LEAST_SIMILARITY);
+export function pointsOf({ values, weight }: Signal, id: number): number {
+  return weight * Math.max(values[id] ?? 0, 0);
 }
 
-function scaled(name: string, scores: Float32Array, factor: number): Signal {
-  const points = new Float32Array(scores.length);
-  for (let id = 0; id < points.length; id++) points[id] = Math.max(scores[id] ?? 0, 0) * factor;
-  return { name, points };
+/** The more tools there are to choose from, the nearer the nearest is to any query at all. */
+function bestByChance(size: number, accept: (id: number) => boolean): number {
+  let choices = 1;
+  for (let id = 0; id < size; id++) if (accept(id)) choices++;
+  return Math.max(NOISE * Math.sqrt(2 * Math.log(choices)), LEAST_SIMILARITY);
 }

@@ -1,5 +1,5 @@
 import type { Searchable } from "../kernel/searcher.ts";
-import { append } from "./keyword/lexicon.ts";
+import { append } from "../system/lists.ts";
 import { corrections } from "./spelling.ts";
 import { fold, isStopWord, wordsOf } from "./words.ts";
 

@@ -42,8 +42,7 @@ export class OnDemandSearch implements Searcher {
   }
 
   async #warmUp(): Promise<void> {
-    if (searchMode(this.#context().setup) !== "keyword")
-      (await this.load()).semantics.warmUp(await this.#tools());
+    if (searchMode(this.#context().setup) !== "keyword") (await this.load()).warmUp(await this.#tools());
     this.#timer = undefined;
   }
 }

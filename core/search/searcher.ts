@@ -1,7 +1,7 @@
 import type { Explanation, Searchable, SearchOutcome, SearchRequest } from "../kernel/searcher.ts";
 import { best } from "./best.ts";
 import type { SearchContext } from "./context.ts";
-import { fuse } from "./fusion.ts";
+import { fuse, pointsOf } from "./fusion.ts";
 import { keywordIndex } from "./keyword/index-cache.ts";
 import { KeywordRanker } from "./keyword/ranker.ts";
 import { learnedScores } from "./learned.ts";
@@ -33,26 +33,25 @@ export class ToolSearch {
     const { tools, accept, limit } = request;
     const query = request.query.slice(0, MAX_QUERY_LENGTH);
     const wanted = searchMode(this.#context.setup);
-    // Asked first, so that the model works while the keywords are scored.
+    // Asked first, so that a model starts while the keyword index is read.
     const attempt = wanted === "keyword" ? undefined : this.semantics.attempt(query, tools);
     const { names, keywords } = this.index(tools);
     const isAccepted = (id: number): boolean => tools[id] !== undefined && accept(tools[id]);
-    const accepted = tools.map((_, id) => id).filter(isAccepted);
     const byWords = keywords.score(query);
     const learned = learnedScores(query, (await this.#context.lessons?.()) ?? [], tools);
     const { similarities, notice }: Attempt = (await attempt) ?? {};
 
     const mode = similarities ? wanted : "keyword";
     const evidence = { keywords: mode === "semantic" ? undefined : byWords, similarities, learned };
-    const { signals, scores, isDoubtful } = fuse(evidence, accepted, tools.length);
+    const { signals, scores, isDoubtful } = fuse(evidence, isAccepted, tools.length);
     const named = names.find(query, isAccepted, scores);
-    const ids = [...new Set([...named, ...best(scores, limit)])].slice(0, limit);
+    const ids = [...new Set([...named, ...best(scores, limit, isAccepted)])].slice(0, limit);
 
     const explain = (tool: T): Explanation => {
       const id = tools.indexOf(tool);
       return {
         named: named.includes(id),
-        points: Object.fromEntries(signals.map(({ name, points }) => [name, points[id] ?? 0])),
+        points: Object.fromEntries(signals.map((signal) => [signal.name, pointsOf(signal, id)])),
         words: mode === "semantic" ? [] : keywords.matches(query, id),
       };
     };
@@ -69,6 +68,12 @@ export class ToolSearch {
     this.#catalogs.set(tools, indexed);
     this.#saved = saved;
     return indexed;
+  }
+
+  warmUp(tools: readonly Searchable[]): void {
+    // A failure is logged, and the next search reports it.
+    this.semantics.index(tools).catch(() => {});
+    this.index(tools);
   }
 
   async close(): Promise<void> {

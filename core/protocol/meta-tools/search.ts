@@ -3,6 +3,7 @@ import type { Reach } from "../../kernel/reach.ts";
 import type { SearchOutcome } from "../../kernel/searcher.ts";
 import { estimateTokens } from "../../kernel/tokens.ts";
 import type { Tool } from "../../kernel/tool.ts";
+import { append } from "../../system/lists.ts";
 import { clip, oneLine } from "../../system/text.ts";
 import { type Entries, entriesWithin, jsonResult } from "../answers.ts";
 import { type BudgetAnswer, keepWithinBudget } from "../budget.ts";
@@ -126,9 +127,25 @@ function defaultLimit(reach: Reach, query: string): number {
       .match(/[\w-]+/g),
   );
   if (words.size <= DEFAULT_LIMIT) return DEFAULT_LIMIT;
-  const isNamed = ({ name, ownName }: Tool): boolean =>
-    words.has(name.toLowerCase()) || words.has(ownName.toLowerCase());
-  return Math.max(Math.min(reach.tools.filter(isNamed).length, words.size), DEFAULT_LIMIT);
+  const bearers = bearersByName(reach.catalog.tools);
+  const named = new Set(
+    [...words].flatMap((word) => bearers.get(word) ?? []).filter((tool) => reach.has(tool)),
+  );
+  return Math.max(Math.min(named.size, words.size), DEFAULT_LIMIT);
+}
+
+const bearersByCatalog = new WeakMap<readonly Tool[], Map<string, Tool[]>>();
+
+/** Tools by their listed and their own names, in lower case. */
+function bearersByName(tools: readonly Tool[]): ReadonlyMap<string, Tool[]> {
+  let bearers = bearersByCatalog.get(tools);
+  if (bearers) return bearers;
+  bearersByCatalog.set(tools, (bearers = new Map<string, Tool[]>()));
+  for (const tool of tools) {
+    append(bearers, tool.name.toLowerCase(), tool);
+    if (tool.ownName !== tool.name) append(bearers, tool.ownName.toLowerCase(), tool);
+  }
+  return bearers;
 }
 
 /** The best tools in reach; with no query, the first ones. */

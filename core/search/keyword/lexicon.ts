@@ -1,3 +1,4 @@
+import { append } from "../../system/lists.ts";
 import type { KeywordIndex } from "./inverted-index.ts";
 import { corrections } from "../spelling.ts";
 
@@ -67,10 +68,4 @@ export class Lexicon {
   #stemsOf(words: readonly string[]): string[] {
     return words.map((word) => this.#index.stems[this.#ids.get(word) ?? -1] ?? word);
   }
-}
-
-export function append<Item>(lists: Map<string, Item[]>, key: string, item: Item): void {
-  const list = lists.get(key);
-  if (list) list.push(item);
-  else lists.set(key, [item]);
 }

@@ -52,7 +52,7 @@ export class KeywordRanker {
     return scores;
   }
 
-  /** The query's words that a tool or its pack holds. One that it holds in another form reads `asked=held`. */
+  /** The query's words that a tool or its pack holds: `word`, `asked=held` in another form, or `(implied)`. */
   matches(query: string, tool: number): string[] {
     const { words, tools, packs, packOfTool } = this.#index;
     const isHeld = (word: number): boolean =>
@@ -67,11 +67,9 @@ export class KeywordRanker {
           return forms.includes(word) ? word : forms[0];
         });
         if (held.includes(undefined)) continue;
-        return held[0] === word && held.length === 1
-          ? word
-          : word
-            ? `${word}=${held.join(" ")}`
-            : `(${held[0]})`;
+        const own = held.join(" ");
+        if (!word) return `(${own})`;
+        return own === word ? word : `${word}=${own}`;
       }
       return [];
     });

@@ -4,8 +4,6 @@ export interface Embedder {
   id: string;
   /** How many texts to give it at once. */
   batchSize: number;
-  /** How long a search waits for it, in ms: while it gets ready, and for a query's vector after that. */
-  patience: { ready: number; query: number };
   embed: (texts: string[]) => Promise<Float32Array[]>;
   close: () => Promise<void>;
 }

@@ -37,7 +37,6 @@ export function localEmbedder(setup: Setup): Embedder {
   return {
     id: `${weights} ${size} ${mtimeMs}`,
     batchSize: 8,
-    patience: { ready: 120, query: 2_000 },
     embed: (texts) =>
       remote.embed(texts).catch((error: unknown) => {
         throw fault("MODEL_FAILED", name, clip(oneLine(messageOf(error)), 400));

@@ -35,7 +35,7 @@ export interface VectorIndex {
 
 /** Compares a query with tools by the vectors of one model. */
 export class SemanticRanker {
-  readonly embedder: Embedder;
+  readonly #embedder: Embedder;
   readonly #context: SearchContext;
   readonly #indexes = new WeakMap<readonly Searchable[], Promise<VectorIndex>>();
   readonly #inTurn = pLimit(1);
@@ -43,7 +43,7 @@ export class SemanticRanker {
   #width = 0;
 
   constructor(embedder: Embedder, context: SearchContext) {
-    this.embedder = embedder;
+    this.#embedder = embedder;
     this.#context = context;
   }
 
@@ -68,14 +68,14 @@ export class SemanticRanker {
 
   /** Resolves when what was embedded so far is saved. */
   async close(): Promise<void> {
-    await this.embedder.close();
+    await this.#embedder.close();
     await this.#inTurn(() => {});
   }
 
   async #build(tools: readonly Searchable[], show: ShowProgress): Promise<VectorIndex> {
     // Never from the cache: this is also what shows that the model works, and how long its vectors are.
     this.#floor ??= Math.min(meanCosine(await this.#embed(UNRELATED_TEXTS)), 0.9);
-    const cache = new VectorCache(this.#context, `${this.embedder.id} ${this.#width}`);
+    const cache = new VectorCache(this.#context, `${this.#embedder.id} ${this.#width}`);
     const packs = [...new Set(tools.map(({ pack }) => pack))];
     const texts = packs.map(packText);
     const vectors = texts.map((text) => cache.get(text));
@@ -101,8 +101,8 @@ export class SemanticRanker {
   async #fill(cache: VectorCache, texts: readonly string[], advance: (step: number) => void): Promise<void> {
     let savedAt = performance.now();
     try {
-      for (let start = 0; start < texts.length; start += this.embedder.batchSize) {
-        const batch = texts.slice(start, start + this.embedder.batchSize);
+      for (let start = 0; start < texts.length; start += this.#embedder.batchSize) {
+        const batch = texts.slice(start, start + this.#embedder.batchSize);
         (await this.#embed(batch)).forEach((vector, at) => cache.set(batch[at] ?? "", vector));
         advance(batch.length);
         if (performance.now() - savedAt < SAVE_EVERY) continue;
@@ -115,7 +115,7 @@ export class SemanticRanker {
   }
 
   async #embed(texts: string[]): Promise<Float32Array[]> {
-    const vectors = await this.embedder.embed(texts);
+    const vectors = await this.#embedder.embed(texts);
     this.#width ||= vectors[0]?.length ?? 0;
     if (vectors.some(({ length }) => length !== this.#width))
       throw new Error("The model's vectors are not all of one length.");

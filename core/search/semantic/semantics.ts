@@ -6,6 +6,9 @@ import { localEmbedder } from "./local-embedder.ts";
 import { SemanticRanker, type ShowProgress, type Similarities, type VectorIndex } from "./ranker.ts";
 import { urlEmbedder } from "./url-embedder.ts";
 
+/** How long a search waits, in ms, for a model that is getting ready, and then for its own vector. */
+const PATIENCE = 80;
+const QUERY_TIME_LIMIT = 3_000;
 /** After a failure, searches go by keyword for this many ms before the model is tried again. */
 const PAUSE = 10_000;
 
@@ -35,23 +38,16 @@ export class Semantics {
   async attempt(query: string, tools: readonly Searchable[]): Promise<Attempt> {
     try {
       const indexing = this.index(tools);
-      if (!(await waitAtMost(this.#ranker?.embedder.patience.ready ?? 0, indexing)))
+      if (!(await waitAtMost(PATIENCE, indexing)))
         return { notice: "Ranked by keyword: semantic search is still getting ready." };
       await indexing;
-      const similarities = await this.#use((ranker) => {
-        const ms = ranker.embedder.patience.query;
-        const expired = (): Error => new Error(`The model gave no answer in ${ms / 1000} s.`);
-        return withTimeLimit({ ms, expired }, () => ranker.score(query, tools));
-      });
-      return { similarities };
+      const limit = { ms: QUERY_TIME_LIMIT, expired: tooSlow };
+      return {
+        similarities: await this.#use((ranker) => withTimeLimit(limit, () => ranker.score(query, tools))),
+      };
     } catch (error) {
       return { notice: `Ranked by keyword. ${messageOf(error)}` };
     }
-  }
-
-  warmUp(tools: readonly Searchable[]): void {
-    // A failure is logged, and the next search reports it.
-    this.index(tools).catch(() => {});
   }
 
   /** Resolves when every tool has its vector. With `show` a person is waiting, and is the one to report a failure. */
@@ -113,4 +109,8 @@ export class Semantics {
     this.#released = Promise.allSettled([this.#released, this.#ranker?.close()]);
     this.#ranker = undefined;
   }
+}
+
+function tooSlow(): Error {
+  return new Error(`The model gave no answer in ${QUERY_TIME_LIMIT / 1000} s.`);
 }

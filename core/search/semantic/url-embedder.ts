@@ -37,7 +37,6 @@ export function urlEmbedder(setup: Setup): Embedder {
   return {
     id: `${url.origin}${url.pathname} ${model}`,
     batchSize: 32,
-    patience: { ready: 120, query: 3_000 },
     embed: (texts) =>
       withTimeLimit({ ms: TIME_LIMIT, expired, signal: closing.signal }, (signal) =>
         post(texts, signal),
