@@ -6,7 +6,7 @@ import { Kernel } from "./kernel/kernel.ts";
 import type { Pack } from "./kernel/pack.ts";
 import type { ProfileChoice } from "./kernel/profiles.ts";
 import { Session } from "./kernel/session.ts";
-import { waitAtMost } from "./kernel/time-limit.ts";
+import { untilAborted, waitAtMost } from "./kernel/time-limit.ts";
 import { Conversation, type ConversationOptions } from "./protocol/conversation.ts";
 import type { Services } from "./protocol/meta-tools/meta-tool.ts";
 import type { Reloader } from "./reload/reloader.ts";
@@ -141,28 +141,31 @@ export class Runtime {
       log: this.log,
       reread,
       paths: () => this.#sources.flatMap((source) => source.paths()),
-      apply: (setup) => this.#apply(setup),
+      apply: (setup, outrun) => this.#apply(setup, outrun),
     });
   }
 
-  /** Brings the catalog up to date with a config and with the packs' files. */
-  async #apply(setup: Setup): Promise<void> {
+  /** Brings the catalog up to date with a config and with the packs' files. A reload gives up when it is `outrun`. */
+  async #apply(setup: Setup, outrun?: AbortSignal): Promise<void> {
     const isNew = setup !== this.#checked;
     this.#isUpdating = true;
     this.#context.setup = setup;
     try {
       await Promise.all(this.#sources.map((source) => source.update()));
-      await waitAtMost(COLD_START_PATIENCE, this.#modules.settled());
+      const indexed = this.#modules.settled();
+      await (outrun ? untilAborted(outrun, indexed) : waitAtMost(COLD_START_PATIENCE, indexed));
       if (isNew) checkProfiles(setup, this.#packs(), this.log, this.#profile);
       this.#checked = setup;
       if (this.#takeover)
         await this.#takeover.run(
           () => this.#packs(),
           () => this.#publish(),
+          outrun,
         );
       else this.#publish();
     } finally {
-      this.#isUpdating = false;
+      // What has been indexed but not yet tried is left to the reload that follows.
+      this.#isUpdating = outrun?.aborted ?? false;
     }
   }
 
@@ -178,7 +181,9 @@ export class Runtime {
 
   #onChange(): void {
     try {
-      if (!this.#isUpdating && !this.kernel.loader.isClosed) this.#publish();
+      if (this.#isUpdating || this.kernel.loader.isClosed) return;
+      this.#reloader?.request();
+      this.#publish();
     } catch (error) {
       this.log.error(messageOf(error));
     }

@@ -62,7 +62,7 @@ export function untilAborted<T>(signal: AbortSignal | undefined, promise: Promis
   });
 }
 
-function abortError(signal: AbortSignal | undefined): PackmuxError {
+export function abortError(signal: AbortSignal | undefined): PackmuxError {
   const reason: unknown = signal?.reason;
   return reason instanceof PackmuxError ? reason : fault("CALL_CANCELLED");
 }

@@ -1,79 +1,109 @@
-import { join } from "node:path";
 import type { Setup } from "../config/load.ts";
-import { messageOf } from "../kernel/errors.ts";
+import { messageOf, PackmuxError } from "../kernel/errors.ts";
 import { type Stamps, stampFiles, stampsHold } from "../sources/stamps.ts";
 import type { Log } from "../system/log.ts";
+import { ConfigFiles, type Reread } from "./config-files.ts";
 import { FolderWatcher } from "./folder-watcher.ts";
 
-/** Long enough for the steps of one save to pass. */
-const SAVE_PAUSE = 20;
+/** Long enough for the steps of one save to pass. A save that takes longer outruns its own first reload. */
+const SAVE_PAUSE = 10;
 
 export interface ReloadTarget {
   setup: Setup;
   log: Log;
   /** Reads the config again, evaluating these files afresh. */
-  reread: (stale: readonly string[]) => Promise<Setup>;
+  reread: Reread;
   /** The files and folders that the packs are made of. */
   paths: () => string[];
-  /** Brings the packs up to date with their files, and with this config. */
-  apply: (setup: Setup) => Promise<void>;
+  /** Brings the packs up to date with their files, and with this config. It rejects when `outrun` aborts. */
+  apply: (setup: Setup, outrun: AbortSignal) => Promise<void>;
 }
 
-/** Turns saves into reloads, one at a time. */
+/** Turns saves into reloads, one at a time. A newer save ends the wait for an older one. */
 export class Reloader {
   readonly #target: ReloadTarget;
   readonly #watcher: FolderWatcher;
+  readonly #config: ConfigFiles;
   #setup: Setup;
-  #configStamps: Stamps;
+  /** A config that has been read, and neither adopted nor refused yet. */
+  #proposed: Setup | undefined;
+  /** The reload that is under way, and the files as they were when it began. */
+  #running: { stamps: Stamps; outrun: AbortController } | undefined;
+  #pause: NodeJS.Timeout | undefined;
   #queue: Promise<void> = Promise.resolve();
   #isQueued = false;
   #isClosed = false;
+  #lastComplaint: string | undefined;
 
   constructor(target: ReloadTarget) {
     this.#target = target;
     this.#setup = target.setup;
-    this.#configStamps = stampFiles(configFiles(target.setup), Date.now());
-    this.#watcher = new FolderWatcher(() => this.#request(), target.log);
-    this.#request();
+    this.#config = new ConfigFiles(target.setup, target.reread, target.log);
+    this.#watcher = new FolderWatcher(() => this.request(), target.log);
+    this.request();
+  }
+
+  /** Something may have changed, or there may be more to watch. */
+  request(): void {
+    if (this.#pause) return;
+    this.#pause = setTimeout(() => {
+      this.#pause = undefined;
+      if (this.#running && !stampsHold(this.#running.stamps)) this.#running.outrun.abort();
+      if (!this.#isQueued) this.#queue = this.#queue.then(() => this.#reload());
+      this.#isQueued = true;
+    }, SAVE_PAUSE);
   }
 
   async close(): Promise<void> {
     this.#isClosed = true;
+    this.#running?.outrun.abort();
     await this.#queue;
     await this.#watcher.close();
-  }
-
-  #request(): void {
-    if (this.#isQueued) return;
-    this.#isQueued = true;
-    const paused = new Promise((resolve) => setTimeout(resolve, SAVE_PAUSE));
-    this.#queue = Promise.all([this.#queue, paused]).then(() => this.#reload());
   }
 
   async #reload(): Promise<void> {
     this.#isQueued = false;
     if (this.#isClosed) return;
-    const { apply, paths, log } = this.#target;
-    if (!stampsHold(this.#configStamps)) await this.#reloadConfig();
-    await apply(this.#setup).catch((error: unknown) => log.error(messageOf(error)));
-    if (await this.#watcher.follow([...Object.keys(this.#configStamps), ...paths()])) this.#request();
+    const outrun = new AbortController();
+    this.#running = { stamps: stampFiles(this.#paths(), Infinity), outrun };
+    await this.#reloadConfig(outrun.signal);
+    if (!outrun.signal.aborted) await this.#reloadPacks(outrun.signal);
+    this.#running = undefined;
+    if (await this.#watcher.follow(this.#paths())) this.request();
   }
 
-  async #reloadConfig(): Promise<void> {
-    const { reread, apply, log } = this.#target;
-    const since = Date.now();
+  async #reloadConfig(outrun: AbortSignal): Promise<void> {
+    const { apply, log } = this.#target;
     try {
-      const setup = await reread(this.#setup.imports);
-      await apply(setup);
-      this.#setup = setup;
+      if (this.#config.haveChanged()) this.#proposed = await this.#config.read();
+      if (!this.#proposed) return;
+      await apply(this.#proposed, outrun);
+      this.#setup = this.#proposed;
       log.info("reloaded the config");
     } catch (error) {
+      if (isCancellation(error)) return;
       log.error(`The last good config stays in use. ${messageOf(error)}`);
     }
-    this.#configStamps = stampFiles(configFiles(this.#setup), since);
+    this.#proposed = undefined;
+  }
+
+  async #reloadPacks(outrun: AbortSignal): Promise<void> {
+    try {
+      await this.#target.apply(this.#setup, outrun);
+      this.#lastComplaint = undefined;
+    } catch (error) {
+      // Said once, since the log itself may lie in a watched folder.
+      if (isCancellation(error) || messageOf(error) === this.#lastComplaint) return;
+      this.#lastComplaint = messageOf(error);
+      this.#target.log.error(`The packs stay as they were. ${this.#lastComplaint}`);
+    }
+  }
+
+  #paths(): string[] {
+    return [...this.#config.paths(), ...this.#target.paths()];
   }
 }
 
-function configFiles({ imports, root }: Setup): string[] {
-  return [...imports, join(root, ".env")];
+function isCancellation(error: unknown): boolean {
+  return error instanceof PackmuxError && error.code === "CALL_CANCELLED";
 }

@@ -16,13 +16,21 @@ export interface Origin {
   peer?: Omit<Peer, "ask" | "watchRoots">;
 }
 
+export interface Launch {
+  entry: string;
+  cacheDir: string;
+  settings: PackSettings;
+  /** The host wants to hear of each file that the pack loads. */
+  isWatched: boolean;
+}
+
 /** What a host asks of a pack's process. */
 export interface ChildFunctions {
   describe: (entry: string, cacheDir: string) => Promise<Described>;
-  start: (entry: string, cacheDir: string, settings: PackSettings, opener: Origin) => Promise<void>;
+  start: (launch: Launch, opener: Origin) => Promise<void>;
   call: (tool: string, args: JsonObject, origin: Origin) => Promise<ToolResult>;
   request: (method: string, params: JsonObject, origin: Origin) => Promise<JsonObject>;
-  cancel: (id: number) => void;
+  cancel: (id: number, code: ErrorCode, message: string) => void;
   dispose: () => Promise<void>;
 }
 
@@ -30,6 +38,7 @@ export interface ChildFunctions {
 export interface HostFunctions {
   verify: (description: PackDescription, isTransient?: boolean) => void | Promise<void>;
   log: (level: LogLevel, message: string) => void;
+  loaded: (file: string) => void;
   progress: (id: number, update: Progress) => void;
   call: (id: number, tool: string, args: unknown) => Promise<ToolResult>;
   ask: (id: number, method: string, params: JsonObject) => Promise<JsonObject>;

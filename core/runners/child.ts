@@ -1,8 +1,8 @@
 // The program of a pack's own process.
-import { messageOf } from "../kernel/errors.ts";
+import { messageOf, PackmuxError } from "../kernel/errors.ts";
 import type { Invocation, OpenPack, Peer } from "../kernel/pack.ts";
 import { explainFailure } from "../system/failure.ts";
-import { trackLoadedFiles } from "../system/loaded-files.ts";
+import { filesBlamedBy, followLoadedFiles, isOwnFile, type LoadedFiles } from "../system/loaded-files.ts";
 import { createLog } from "../system/log.ts";
 import {
   type Channel,
@@ -16,20 +16,25 @@ import { importProgram } from "./inline.ts";
 const opening = new AbortController();
 const calls = new Map<number, AbortController>();
 let started: Promise<OpenPack> | undefined;
+let loadedFiles: LoadedFiles | undefined;
+let onLoaded: (file: string) => unknown;
 
 const host: Channel<HostFunctions, ChildFunctions> = openChannel<HostFunctions, ChildFunctions>(process, {
   async describe(entry, cacheDir) {
     const files = new Set([entry]);
-    const outcome = await trackLoadedFiles(files, async () =>
-      (await importProgram(entry, { cacheDir })).describe(),
-    ).then(
-      (description) => ({ description }),
-      (error: unknown) => ({ error: messageOf(error) }),
-    );
-    return { ...outcome, files: [...files] };
+    followFiles((file) => files.add(file));
+    try {
+      const description = await (await importProgram(entry, { cacheDir })).describe();
+      loadedFiles?.catchUp();
+      return { description, files: [...files] };
+    } catch (error) {
+      loadedFiles?.catchUp();
+      return { error: messageOf(error), files: [...files, ...filesBlamedBy(error)] };
+    }
   },
 
-  async start(entry, cacheDir, settings, origin) {
+  async start({ entry, cacheDir, settings, isWatched }, origin) {
+    if (isWatched) followFiles((file) => isOwnFile(file) && host.loaded.asEvent(file));
     const program = await importProgram(entry, { cacheDir });
     const log = createLog((level, message) => void host.log.asEvent(level, message));
     started = program.start(settings, {
@@ -38,7 +43,7 @@ const host: Channel<HostFunctions, ChildFunctions> = openChannel<HostFunctions, 
       verify: host.verify,
       opener: peerOf(origin),
     });
-    await started;
+    await started.finally(loadedFiles?.catchUp);
   },
 
   call: (tool, args, origin) => invoke(origin, (pack, invocation) => pack.call(tool, args, invocation)),
@@ -46,7 +51,7 @@ const host: Channel<HostFunctions, ChildFunctions> = openChannel<HostFunctions, 
   request: (method, params, origin) =>
     invoke(origin, async (pack, invocation) => (await pack.request?.(method, params, invocation)) ?? {}),
 
-  cancel: (id) => calls.get(id)?.abort(),
+  cancel: (id, code, message) => calls.get(id)?.abort(new PackmuxError(code, message)),
 
   async dispose() {
     opening.abort();
@@ -72,7 +77,14 @@ async function invoke<T>(
     });
   } finally {
     calls.delete(id);
+    loadedFiles?.catchUp();
   }
+}
+
+/** A process that has described its pack may go on to serve it, and starting to follow is slow. */
+function followFiles(listener: typeof onLoaded): void {
+  onLoaded = listener;
+  loadedFiles ??= followLoadedFiles((file) => onLoaded(file));
 }
 
 function peerOf({ id, peer }: Origin): Peer | undefined {

@@ -1,6 +1,6 @@
-import { fault } from "../kernel/errors.ts";
+import { fault, type PackmuxError } from "../kernel/errors.ts";
 import type { Invocation, OpenPack } from "../kernel/pack.ts";
-import { untilAborted, waitAtMost } from "../kernel/time-limit.ts";
+import { abortError, untilAborted, waitAtMost } from "../kernel/time-limit.ts";
 import type { Env } from "../system/paths.ts";
 import type { HostFunctions, Origin } from "./channel.ts";
 import { type PackProcess, startPackProcess } from "./pack-process.ts";
@@ -24,20 +24,18 @@ export interface ProcessLaunch {
 
 /** Runs a pack in a child process. When that dies its running calls fail, and the next call starts another. */
 export async function startInProcess(
-  launch: ProcessLaunch,
-  { log, signal, verify, opener }: StartHooks,
+  { env, adopted, ...launch }: ProcessLaunch,
+  { log, signal, verify, opener, onLoaded }: StartHooks,
 ): Promise<OpenPack> {
   const invocations = new Map<number, Invocation>();
   const closed = new AbortController();
   let lastId = OPENING;
 
-  async function spawnReady(
-    until: AbortSignal,
-    child = startPackProcess(launch.env, log),
-  ): Promise<PackProcess> {
+  async function spawnReady(until: AbortSignal, child = startPackProcess(env, log)): Promise<PackProcess> {
     const functions: HostFunctions = {
       verify,
       log: (level, message) => log[level](message),
+      loaded: (file) => onLoaded?.(file),
       progress: (id, update) => invocations.get(id)?.progress(update),
       call: (id, tool, args) =>
         invocations.get(id)?.call(tool, args) ?? Promise.reject(fault("CALL_CANCELLED")),
@@ -49,7 +47,7 @@ export async function startInProcess(
     try {
       await untilAborted(
         until,
-        child.remote.start(launch.entry, launch.cacheDir, launch.settings, { id: OPENING, peer: opener }),
+        child.remote.start({ ...launch, isWatched: onLoaded !== undefined }, { id: OPENING, peer: opener }),
       );
       return child;
     } catch (error) {
@@ -59,7 +57,7 @@ export async function startInProcess(
   }
 
   /** The latest process, once any doubt about its health is settled. It never rejects. */
-  let latest: Promise<PackProcess | undefined> = Promise.resolve(await spawnReady(signal, launch.adopted));
+  let latest: Promise<PackProcess | undefined> = Promise.resolve(await spawnReady(signal, adopted));
 
   function running(callSignal: AbortSignal): Promise<PackProcess> {
     const next = latest.then((child) => {
@@ -73,8 +71,8 @@ export async function startInProcess(
     return next;
   }
 
-  function cancel(child: PackProcess, id: number): void {
-    const checked = waitAtMost(STUCK_AFTER, child.remote.cancel(id)).then((answered) =>
+  function cancel(child: PackProcess, id: number, { code, message }: PackmuxError): void {
+    const checked = waitAtMost(STUCK_AFTER, child.remote.cancel(id, code, message)).then((answered) =>
       answered ? undefined : child.stop(),
     );
     latest = Promise.all([latest, checked]).then(([current]) => current);
@@ -88,7 +86,7 @@ export async function startInProcess(
     const child = await running(callSignal);
     callSignal.throwIfAborted();
     const id = ++lastId;
-    const onAbort = (): void => cancel(child, id);
+    const onAbort = (): void => cancel(child, id, abortError(callSignal));
     invocations.set(id, invocation);
     callSignal.addEventListener("abort", onAbort);
     try {

@@ -18,6 +18,8 @@ export interface StartHooks {
   log: Log;
   signal: AbortSignal;
   opener?: Peer;
+  /** Hears of the files that a process loads, since an `import()` in `setup` or `run` escapes indexing. */
+  onLoaded?: (file: string) => void;
   /**
    * Sees what the code says of itself before any of it is set up, and throws to refuse it. It also sees what a
    * running server changes later, which `isTransient` marks: the next start will not have it.

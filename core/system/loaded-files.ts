@@ -1,26 +1,35 @@
 import { Session } from "node:inspector";
 import { createRequire } from "node:module";
-import { isAbsolute, join, sep } from "node:path";
+import { dirname, isAbsolute, join, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
+import { explainFailure } from "./failure.ts";
 import { distPath } from "./paths.ts";
 
 const PACKAGES = `${sep}node_modules${sep}`;
 
+export interface LoadedFiles {
+  /** Reports the JSON files and addons that have been loaded. They are no scripts, so they must be looked for. */
+  catchUp: () => void;
+  stop: () => void;
+}
+
 /**
- * Adds to `files` every file that is loaded while `work` runs. V8 is asked, since it alone sees ES modules,
- * CommonJS and transpiled TypeScript alike. `earlier` gets those that were loaded before.
+ * Reports each file that is loaded from now on. V8 is asked, since it alone sees ES modules, CommonJS and
+ * transpiled TypeScript alike. `earlier` gets those that were loaded before.
  */
-export async function trackLoadedFiles<T>(
-  files: Set<string>,
-  work: () => Promise<T>,
-  earlier?: Set<string>,
-): Promise<T> {
+export function followLoadedFiles(onFile: (file: string) => void, earlier?: Set<string>): LoadedFiles {
   const { cache } = createRequire(import.meta.url);
-  const requiredBefore = new Set(Object.keys(cache));
-  let found = earlier;
+  const required = new Set<string>();
+  let report = (file: string): void => void earlier?.add(file);
   const note = (place: string): void => {
     const file = place.startsWith("file:") ? fileURLToPath(place) : place;
-    if (isAbsolute(file) && !file.startsWith(distPath())) found?.add(file);
+    if (isAbsolute(file) && !file.startsWith(distPath())) report(file);
+  };
+  const catchUp = (): void => {
+    for (const file of Object.keys(cache)) {
+      if (!required.has(file)) note(file);
+      required.add(file);
+    }
   };
 
   const inspector = new Session();
@@ -28,17 +37,37 @@ export async function trackLoadedFiles<T>(
   inspector.on("Debugger.scriptParsed", ({ params }) => note(params.url));
   inspector.on("Debugger.scriptFailedToParse", ({ params }) => note(params.url));
   // Enabling replays the scripts loaded so far.
-  inspector.post("Debugger.enable");
+  inspector.post("Debugger.enable", { maxScriptsCacheSize: 0 });
   inspector.post("Debugger.setSkipAllPauses", { skip: true });
-  requiredBefore.forEach(note);
-  found = files;
+  catchUp();
+  report = onFile;
+  return { catchUp, stop: () => inspector.disconnect() };
+}
+
+/** Adds to `files` every file that `work` loads, or fails to. */
+export async function trackLoadedFiles<T>(
+  files: Set<string>,
+  work: () => Promise<T>,
+  earlier?: Set<string>,
+): Promise<T> {
+  const { catchUp, stop } = followLoadedFiles((file) => files.add(file), earlier);
   try {
     return await work();
+  } catch (error) {
+    for (const file of filesBlamedBy(error)) files.add(file);
+    throw error;
   } finally {
-    inspector.disconnect();
-    // JSON files and addons are no scripts.
-    for (const file of Object.keys(cache)) if (!requiredBefore.has(file)) note(file);
+    stop();
+    catchUp();
   }
+}
+
+/** A missing module and malformed JSON never reach V8, so only the error knows of them. */
+export function filesBlamedBy(error: unknown): string[] {
+  const message = explainFailure(error);
+  const [, wanted, importer] = /Cannot find module '(\..*?)' \(imported by (.*?\.\w+)\)/.exec(message) ?? [];
+  if (wanted && importer) return [resolve(dirname(importer), wanted)];
+  return message.split(": ").filter((part) => part.endsWith(".json") && isAbsolute(part));
 }
 
 export function isOwnFile(file: string): boolean {

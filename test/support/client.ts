@@ -5,7 +5,7 @@ import { StdioClientTransport as Stdio2 } from "@modelcontextprotocol/client/std
 import { Client as Client1 } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport as Stdio1 } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { ToolListChangedNotificationSchema } from "@modelcontextprotocol/sdk/types.js";
-import { onTestFinished } from "vitest";
+import { beforeAll, onTestFinished } from "vitest";
 import { CLI } from "./project.ts";
 
 export const CLIENTS = ["sdk 1.x", "sdk 2.x, 2025-11-25", "sdk 2.x, 2026-07-28"];
@@ -17,7 +17,14 @@ export function textOf(result) {
 /** Starts the built executable in `cwd` under a real SDK client, which closes when the test ends. */
 export async function connect(
   cwd,
-  { client: kind = CLIENTS[0], args = [], env = {}, capabilities = {}, cli = CLI } = {},
+  {
+    client: kind = CLIENTS[0],
+    args = [],
+    env = {},
+    capabilities = {},
+    cli = CLI,
+    onEnd = onTestFinished,
+  } = {},
 ) {
   const launch = {
     command: process.execPath,
@@ -26,10 +33,14 @@ export async function connect(
     env: { ...process.env, ...env },
     stderr: "pipe",
   };
-  return connectOver(new (kind === CLIENTS[0] ? Stdio1 : Stdio2)(launch), { client: kind, capabilities });
+  return connectOver(new (kind === CLIENTS[0] ? Stdio1 : Stdio2)(launch), {
+    client: kind,
+    capabilities,
+    onEnd,
+  });
 }
 
-export async function connectOver(transport, { client: kind, capabilities = {} }) {
+export async function connectOver(transport, { client: kind, capabilities = {}, onEnd = onTestFinished }) {
   const info = { name: "test", version: "1.0.0" };
   const seen = { changes: 0, stderr: "", errors: [] };
   const isV1 = kind === CLIENTS[0];
@@ -45,7 +56,7 @@ export async function connectOver(transport, { client: kind, capabilities = {} }
       });
   if (isV1) client.setNotificationHandler(ToolListChangedNotificationSchema, () => seen.changes++);
   client.onerror = (error) => seen.errors.push(error);
-  onTestFinished(() => client.close());
+  onEnd(() => client.close());
   await client.connect(transport).catch((error) => {
     throw new Error(`${error.message}\n${seen.stderr}`);
   });
@@ -87,4 +98,15 @@ export async function packmux(cwd, args, { env = {}, input = "" } = {}) {
   child.stdin.end(input);
   const [code] = await once(child, "close");
   return { code, ...output };
+}
+
+/** One server for all the tests of the enclosing suite. The object is filled in before the first of them. */
+export function connectForSuite(cwd, options) {
+  const server = {};
+  beforeAll(async () => {
+    let close;
+    Object.assign(server, await connect(cwd, { ...options, onEnd: (closer) => (close = closer) }));
+    return close;
+  });
+  return server;
 }

@@ -41,7 +41,16 @@ export function packProject(packs, config = {}) {
 
 /** What the packs have noted in one process, or in all. */
 export function journal(dir, pid) {
+  return notes(dir).flatMap(({ by, event }) => (pid === undefined || by === pid ? event : []));
+}
+
+/** The processes that have noted an event. */
+export function noters(dir, wanted) {
+  return notes(dir).flatMap(({ by, event }) => (event === wanted ? by : []));
+}
+
+function notes(dir) {
   const file = join(dir, "journal");
   const lines = existsSync(file) ? readFileSync(file, "utf8").matchAll(/^(\d+) (.*)$/gm) : [];
-  return [...lines].filter(([, by]) => pid === undefined || Number(by) === pid).map((line) => line[2]);
+  return [...lines].map(([, by, event]) => ({ by: Number(by), event }));
 }

@@ -44,7 +44,11 @@ export class ModulePack implements Member {
   readonly #options: PackOptions;
   readonly #context: ModuleContext;
   #indexing: Promise<void> | undefined;
+  /** The attempt that is under way, and the files as they were when it began. */
+  #attempt: { stamps: Stamps; outrun: AbortController } | undefined;
   #indexed: Indexed | undefined;
+  /** What the pack imported only once it ran. */
+  readonly #lateFiles = new Set<string>();
   /** What the latest attempt at indexing read, whether or not it worked. */
   #stamps: Stamps | undefined;
   /** The variables that the pack declares, as they were then. */
@@ -62,18 +66,15 @@ export class ModulePack implements Member {
   }
 
   isStale(): boolean {
-    if (this.#indexing) return false;
+    if (this.#attempt) return !stampsHold(this.#attempt.stamps);
     const envHasChanged = this.#indexed && this.#envDigest !== digest(this.#declaredEnv(this.#indexed));
     return !this.#stamps || !stampsHold(this.#stamps) || envHasChanged === true;
   }
 
   /** Gets the manifest afresh and reports the outcome as a change. Callers at the same time share one attempt. */
   index(): Promise<void> {
-    return (this.#indexing ??= this.#index().then((pack) => {
-      this.#indexing = undefined;
-      this.pack = pack;
-      this.#context.onChange();
-    }));
+    if (this.#attempt && this.isStale()) this.#attempt.outrun.abort();
+    return (this.#indexing ??= this.#indexLatest());
   }
 
   /** The files that the pack was last seen to be made of. */
@@ -85,23 +86,34 @@ export class ModulePack implements Member {
     return this.#options.name ?? this.code.guessedName;
   }
 
-  async #index(): Promise<Pack> {
-    const {
-      signal,
-      host: { setup, cacheDir, mode },
-    } = this.#context;
+  /** Begins again when a save outruns it, so that an import that hangs does not hold up its own mending. */
+  async #indexLatest(): Promise<void> {
+    const outrun = new AbortController();
+    this.#attempt = { stamps: stampFiles(this.files(), Infinity), outrun };
+    const pack = await this.#index(AbortSignal.any([this.#context.signal, outrun.signal]));
+    if (outrun.signal.aborted) return this.#indexLatest();
+    this.#attempt = this.#indexing = undefined;
+    this.pack = pack;
+    this.#context.onChange();
+  }
+
+  async #index(signal: AbortSignal): Promise<Pack> {
+    const { setup, cacheDir, mode } = this.#context.host;
     const since = Date.now();
     try {
       const timeout = this.#options.timeout ?? Math.min(setup.settings.timeout, LONGEST_IMPORT);
       const log = labelledLog(this.#context.host.log, this.#guessedName);
       const indexed = await this.code.index({ cacheDir, env: process.env, timeout, signal, log });
+      Object.assign(indexed.note.stamps, stampFiles(this.#lateFiles, since));
       await this.#remember(indexed);
       return this.#usable(indexed);
     } catch (error) {
       const { path, missing } = this.code.location;
       const suspects = error instanceof IndexFailure ? error.files : [];
+      // A process that died has named no files, so those of the last good version count too.
+      const known = [...Object.keys(this.#indexed?.note.stamps ?? {}), ...this.#lateFiles];
       // A folder's stamp changes when a file that was missing arrives in it.
-      this.#stamps = stampFiles([path, ...suspects, ...suspects.map(dirname)], since);
+      this.#stamps = stampFiles([path, ...known, ...suspects, ...suspects.map(dirname)], since);
       const keepsServing = mode !== "serve" && !this.pack.problem && existsSync(path) && !missing;
       if (keepsServing)
         return { ...this.pack, outdated: `Its latest save cannot be used: ${messageOf(error)}` };
@@ -153,7 +165,7 @@ export class ModulePack implements Member {
 
   #open(name: string, indexed: Indexed, signal: AbortSignal, opener: Peer | undefined): Promise<OpenPack> {
     const {
-      host: { setup },
+      host: { setup, mode },
       hostPaths,
     } = this.#context;
     const env = this.#declaredEnv(indexed);
@@ -167,7 +179,15 @@ export class ModulePack implements Member {
     const verify = (found: PackDescription, isTransient = false): Promise<void> =>
       this.#verify(indexed, found, isTransient);
     const log = labelledLog(this.#context.host.log, name, redactor(secretsIn(env)));
-    return this.code.start(indexed, settings, { signal, opener, log, verify });
+    const onLoaded = mode === "serve" ? undefined : (file: string): void => this.#follow(file);
+    return this.code.start(indexed, settings, { signal, opener, log, verify, onLoaded });
+  }
+
+  #follow(file: string): void {
+    if (this.#stamps?.[file]) return;
+    this.#lateFiles.add(file);
+    this.#stamps = { ...this.#stamps, ...stampFiles([file], Infinity) };
+    this.#context.onChange();
   }
 
   /** Local code is its user's and has the last word. A package must be what its manifest said. */
