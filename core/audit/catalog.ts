@@ -107,12 +107,10 @@ function similarDescriptions([first, ...others]: readonly Tool[]): PackFinding[]
 /** By keyword, which is what every search falls back on, and without what use has taught. */
 function notFound(tools: readonly Tool[], reach: Reach, ranker: KeywordRanker): PackFinding[] {
   const all = reach.catalog.tools;
-  const excluded = all.flatMap((tool, place) => (reach.has(tool) ? [] : place));
+  const isInReach = (place: number): boolean => all[place] !== undefined && reach.has(all[place]);
   return tools.flatMap((tool) => {
     const query = clip(oneLine(tool.details().definition.description ?? ""), LONGEST_QUERY);
-    const scores = ranker.score(query);
-    for (const place of excluded) scores[place] = 0;
-    const hits = best(scores, HITS).flatMap((place) => all[place] ?? []);
+    const hits = best(ranker.score(query), HITS, isInReach).flatMap((place) => all[place] ?? []);
     if (hits.includes(tool)) return [];
     return {
       rule: "not-found-by-search",
