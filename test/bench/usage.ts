@@ -72,7 +72,7 @@ function fillLog(folder, tools) {
         type: "search",
         id: `q${at}`,
         query: `find thing ${at % 999}`,
-        hits,
+        hits: 5,
         tokens: 600,
         ms: 2,
       };
