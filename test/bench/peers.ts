@@ -24,8 +24,15 @@ const { values: flags } = parseArgs({
     chart: { type: "string" },
   },
 });
-if (flags.peers && Object.values(networkInterfaces()).flat().some(({ internal }) => !internal))
-  throw new Error("mcp-hub listens on every interface, so the peers run only where there is just loopback. See docs/benchmarks.md.");
+if (
+  flags.peers &&
+  Object.values(networkInterfaces())
+    .flat()
+    .some(({ internal }) => !internal)
+)
+  throw new Error(
+    "mcp-hub listens on every interface, so the peers run only where there is just loopback. See docs/benchmarks.md.",
+  );
 
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
@@ -40,7 +47,7 @@ async function firstList(client, { listsAtLeast = 1 }) {
 
 async function timeCalls(call, most) {
   const times = [];
-  for (const end = performance.now() + CALLS.ms; times.length < most && performance.now() < end; ) {
+  for (const end = performance.now() + CALLS.ms; times.length < most && performance.now() < end;) {
     const started = performance.now();
     await call();
     times.push(performance.now() - started);
@@ -58,7 +65,10 @@ async function measure(entry) {
   const { find, call, repeat = call } = entry.contestant;
   const started = performance.now();
   const busy = await withClient(entry, async (client) => {
-    const text = async ([name, args]) => (await client.request("tools/call", { name, arguments: args })).content.map((block) => block.text).join();
+    const text = async ([name, args]) =>
+      (await client.request("tools/call", { name, arguments: args })).content
+        .map((block) => block.text)
+        .join();
     const start = await firstList(client, entry.server);
     const list = performance.now() - started;
     const answers = [];
@@ -84,17 +94,27 @@ function rowOf({ runs, tokens, toReach, failure }) {
   if (failure) return { tokens: failure };
   const spread = (key, digits = 0) => {
     const values = runs.map((run) => run[key]);
-    const [middle, least, most] = [median(values), Math.min(...values), Math.max(...values)].map((value) => value.toFixed(digits));
+    const [middle, least, most] = [median(values), Math.min(...values), Math.max(...values)].map((value) =>
+      value.toFixed(digits),
+    );
     return `${middle} (${least}-${most})`;
   };
-  return { tokens, "to reach one": toReach, "first list, ms": spread("list"), "first result, ms": spread("result"), "idle MB": spread("memory"), "call, ms": spread("call", 3) };
+  return {
+    tokens,
+    "to reach one": toReach,
+    "first list, ms": spread("list"),
+    "first result, ms": spread("result"),
+    "idle MB": spread("memory"),
+    "call, ms": spread("call", 3),
+  };
 }
 
 /** Each ratio is the median of the rounds' own ratios. */
 function targets(entries) {
   const [plain, packs, typescript, gateway] = entries.filter(({ total }) => total === 110);
   const large = entries.find(({ total, contestant }) => total === 10_000 && contestant === packs?.contestant);
-  const ratio = (key, a, b) => (a && b ? median(a.runs.map((run, at) => run[key] / b.runs[at][key])) : undefined);
+  const ratio = (key, a, b) =>
+    a && b ? median(a.runs.map((run, at) => run[key] / b.runs[at][key])) : undefined;
   const rows = [
     ["first list, JSON config", ratio("list", packs, plain), 0.6],
     ["first list, TypeScript config", ratio("list", typescript, plain), 0.75],
@@ -104,7 +124,12 @@ function targets(entries) {
     ["idle memory", ratio("memory", packs, plain), 1],
     ["tokens at start, 10,000 tools", large?.tokens, 1_000],
   ].filter(([, measured]) => measured !== undefined);
-  return Object.fromEntries(rows.map(([name, measured, target]) => [name, { measured: Number(Number(measured).toFixed(2)), target, met: measured <= target }]));
+  return Object.fromEntries(
+    rows.map(([name, measured, target]) => [
+      name,
+      { measured: Number(Number(measured).toFixed(2)), target, met: measured <= target },
+    ]),
+  );
 }
 
 const root = mkdtempSync(join(tmpdir(), "packmux-bench-"));
@@ -114,7 +139,13 @@ try {
     [...OURS, ...(flags.peers ? peersIn(flags.peers) : [])].map((contestant) => {
       const cwd = mkdtempSync(join(root, "contestant-"));
       const place = { cwd, env: { PATH: process.env.PATH, HOME: cwd, PACKMUX_HOME: join(cwd, "home") } };
-      return { contestant, total, place, runs: [], server: contestant.prepare(cwd, { total, packs: PACKS_FOR[total] }, place.env) };
+      return {
+        contestant,
+        total,
+        place,
+        runs: [],
+        server: contestant.prepare(cwd, { total, packs: PACKS_FOR[total] }, place.env),
+      };
     }),
   );
   // The first round warms every cache, and does not count.
@@ -129,10 +160,21 @@ try {
   }
   for (const size of sizes) {
     console.log(`${size} tools: median (least-most) of ${flags.rounds} rounds`);
-    console.table(Object.fromEntries(entries.filter(({ total }) => total === size).map((entry) => [entry.contestant.name, rowOf(entry)])));
+    console.table(
+      Object.fromEntries(
+        entries.filter(({ total }) => total === size).map((entry) => [entry.contestant.name, rowOf(entry)]),
+      ),
+    );
   }
   console.table(targets(entries));
-  if (flags.chart) writeFileSync(flags.chart, chartOf(entries.filter(({ total, failure }) => total === 1_000 && !failure), median));
+  if (flags.chart)
+    writeFileSync(
+      flags.chart,
+      chartOf(
+        entries.filter(({ total, failure }) => total === 1_000 && !failure),
+        median,
+      ),
+    );
 } finally {
   rmSync(root, { recursive: true, force: true, maxRetries: 5 });
 }

@@ -22,10 +22,17 @@ async function overSse(url, receive, signal) {
     if (stream?.statusCode !== 200) continue;
     const lines = createInterface(stream).on("error", () => {});
     const path = await new Promise((resolve) =>
-      lines.on("line", (line) => line.startsWith("data: ") && (line[6] === "{" ? receive : resolve)(line.slice(6))),
+      lines.on(
+        "line",
+        (line) => line.startsWith("data: ") && (line[6] === "{" ? receive : resolve)(line.slice(6)),
+      ),
     );
     const headers = { "content-type": "application/json" };
-    return (body) => void fetch(new URL(path, url), { method: "POST", headers, body }).then((response) => response.text(), () => {});
+    return (body) =>
+      void fetch(new URL(path, url), { method: "POST", headers, body }).then(
+        (response) => response.text(),
+        () => {},
+      );
   }
   throw signal.reason;
 }
@@ -33,7 +40,11 @@ async function overSse(url, receive, signal) {
 /** Starts a server and speaks to it with no SDK, which would add its own time and refuse a list of over 10 MiB. */
 export function launch({ command: [program, ...args], url, env }, options) {
   const stdio = ["pipe", url ? "ignore" : "pipe", "ignore"];
-  const child = spawn(program, args.map(String), { cwd: options.cwd, env: { ...options.env, ...env }, stdio });
+  const child = spawn(program, args.map(String), {
+    cwd: options.cwd,
+    env: { ...options.env, ...env },
+    stdio,
+  });
   const exited = once(child, "exit");
   const signal = AbortSignal.timeout(PATIENCE);
   const waiting = new Map();
@@ -52,7 +63,8 @@ export function launch({ command: [program, ...args], url, env }, options) {
     const answer = new Promise((resolve) => waiting.set(id, resolve));
     send(JSON.stringify({ jsonrpc: "2.0", id, method, params }));
     const { result, error } = await answer;
-    if (error || result.isError) throw new Error(`${method}: ${(error?.message ?? result.content[0].text).slice(0, 200)}`);
+    if (error || result.isError)
+      throw new Error(`${method}: ${(error?.message ?? result.content[0].text).slice(0, 200)}`);
     return result;
   }
 
@@ -60,7 +72,11 @@ export function launch({ command: [program, ...args], url, env }, options) {
     request,
     async greet() {
       if (url) send = await overSse(url, receive, signal);
-      const greeting = await request("initialize", { protocolVersion: "2025-06-18", capabilities: {}, clientInfo: { name: "bench", version: "1" } });
+      const greeting = await request("initialize", {
+        protocolVersion: "2025-06-18",
+        capabilities: {},
+        clientInfo: { name: "bench", version: "1" },
+      });
       send(JSON.stringify({ jsonrpc: "2.0", method: "notifications/initialized" }));
       return greeting;
     },

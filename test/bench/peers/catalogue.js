@@ -1,6 +1,7 @@
 // A made-up catalogue of any size, whose tools are about as large as real ones: 220 tokens.
 const VERBS = "get list create update delete search archive export assign merge validate".split(" ");
-const NOUNS = "invoice ticket branch dataset cluster message contact report webhook snapshot policy schedule".split(" ");
+const NOUNS =
+  "invoice ticket branch dataset cluster message contact report webhook snapshot policy schedule".split(" ");
 
 /** The tool that every contestant has to find and call. It is in the last pack, and so in no `core`. */
 export const WANTED = { name: "echo_text", query: "echo a text back" };
@@ -29,6 +30,7 @@ export function toolsOf(index, packs, total) {
       },
     };
   });
-  if (index === packs - 1) tools[0] = { name: WANTED.name, description: "Echo a text back.", fields: { text: "The text" } };
+  if (index === packs - 1)
+    tools[0] = { name: WANTED.name, description: "Echo a text back.", fields: { text: "The text" } };
   return tools;
 }

@@ -9,13 +9,18 @@ export function chartOf(entries, median) {
     { title: "Idle memory, MB", valueOf: middle("memory") },
   ];
   const text = (x, y, content, more = "") => `<text x="${x}" y="${y}"${more}>${content}</text>`;
-  const names = entries.map(({ contestant }, row) => text(LABELS - 10, TOP + row * ROW + 13, contestant.name, ' text-anchor="end"'));
+  const names = entries.map(({ contestant }, row) =>
+    text(LABELS - 10, TOP + row * ROW + 13, contestant.name, ' text-anchor="end"'),
+  );
   const bars = panels.flatMap(({ title, valueOf }, column) => {
     const [x, values] = [LABELS + column * PANEL, entries.map(valueOf)];
     const rows = values.flatMap((value, row) => {
       const [y, width] = [TOP + row * ROW, Math.max(Math.round((BAR * value) / Math.max(...values)), 1)];
       const fill = entries[row].contestant.name.startsWith("packmux") ? "#2f6fde" : "#9aa3b2";
-      return [`<rect x="${x}" y="${y}" width="${width}" height="18" rx="2" fill="${fill}"/>`, text(x + width + 6, y + 13, Math.round(value).toLocaleString("en"))];
+      return [
+        `<rect x="${x}" y="${y}" width="${width}" height="18" rx="2" fill="${fill}"/>`,
+        text(x + width + 6, y + 13, Math.round(value).toLocaleString("en")),
+      ];
     });
     return [text(x, TOP - 12, title, ' font-weight="600"'), ...rows];
   });

@@ -13,7 +13,10 @@ const HUB_PORT = 37_373;
 const range = (length) => Array.from({ length }, (_, index) => index);
 
 function serversOf(total) {
-  const entries = range(SERVERS).map((index) => [packName(index), { command: NODE, args: [PLAIN, `${total}`, `${SERVERS}`, `${index}`] }]);
+  const entries = range(SERVERS).map((index) => [
+    packName(index),
+    { command: NODE, args: [PLAIN, `${total}`, `${SERVERS}`, `${index}`] },
+  ]);
   return Object.fromEntries(entries);
 }
 
@@ -46,7 +49,10 @@ function packmux(name, tool, filesFor) {
 
 const CORE = [`${packName(0)}/get_invoice_0_0`];
 const MODULES = { packs: ["./packs/*"], core: CORE };
-const packFiles = (size) => Object.fromEntries(range(size.packs).map((index) => [`packs/${packName(index)}/index.js`, packSource(index, size)]));
+const packFiles = (size) =>
+  Object.fromEntries(
+    range(size.packs).map((index) => [`packs/${packName(index)}/index.js`, packSource(index, size)]),
+  );
 
 export const OURS = [
   {
@@ -60,7 +66,9 @@ export const OURS = [
     ...packFiles(size),
     "mcp.config.ts": `import { defineConfig } from "packmux";\nexport default defineConfig(${JSON.stringify(MODULES)});`,
   })),
-  packmux("packmux, gateway", `${LAST}__${WANTED.name}`, ({ total }) => ({ "mcp.config.json": { mcpServers: serversOf(total), core: CORE } })),
+  packmux("packmux, gateway", `${LAST}__${WANTED.name}`, ({ total }) => ({
+    "mcp.config.json": { mcpServers: serversOf(total), core: CORE },
+  })),
 ];
 
 /** The peers, as docs/benchmarks.md installs them into a folder. */
@@ -70,7 +78,8 @@ export function peersIn(folder) {
     {
       name: "slop-mcp",
       prepare(cwd, { total }) {
-        const block = ([name, { command, args }]) => `mcp "${name}" {\n  command "${command}"\n  args "${args.join('" "')}"\n}\n`;
+        const block = ([name, { command, args }]) =>
+          `mcp "${name}" {\n  command "${command}"\n  args "${args.join('" "')}"\n}\n`;
         write(cwd, { ".slop-mcp.kdl": Object.entries(serversOf(total)).map(block).join("") });
         return { command: [NODE, installed("node_modules/.bin/slop-mcp"), "serve"] };
       },
@@ -85,7 +94,14 @@ export function peersIn(folder) {
       name: "mcp-hub",
       prepare(cwd, { total }) {
         write(cwd, { "servers.json": { mcpServers: serversOf(total) } });
-        const command = [NODE, installed("node_modules/.bin/mcp-hub"), "--port", HUB_PORT, "--config", "servers.json"];
+        const command = [
+          NODE,
+          installed("node_modules/.bin/mcp-hub"),
+          "--port",
+          HUB_PORT,
+          "--config",
+          "servers.json",
+        ];
         return { command, url: `http://127.0.0.1:${HUB_PORT}/mcp`, listsAtLeast: total };
       },
       find: [],
