@@ -15,6 +15,16 @@ const ENTRIES = {
   model: "core/search/semantic/model-process.ts",
 };
 
+/**
+ * Node pays for each file that it loads, so what a start-up needs is in few. A group takes these modules and all that
+ * they import, but for what an earlier one has taken. A pack's process needs the first two alone.
+ */
+const START_UP: [string, RegExp][] = [
+  ["base", /core[\\/](kernel[\\/]errors|library[\\/]from-mcp-server|system[\\/](log|version|stdout))\.ts$/],
+  ["runner", /core[\\/]runners[\\/]inline\.ts$/],
+  ["serve", /core[\\/]cli[\\/]serve\.ts$/],
+];
+
 /** On Node the SDK loads ajv at start-up. It also ships this lighter validator, for other platforms. */
 const lightValidator: Plugin = {
   name: "light-validator",
@@ -36,7 +46,14 @@ function bundleHost(): Promise<RolldownOutput> {
     // jsonc-parser's `main` is a UMD build, which a bundler cannot follow.
     resolve: { mainFields: ["module", "main"] },
     plugins: [lightValidator],
-    output: { dir: "dist", chunkFileNames: "chunks/[name]-[hash].js", comments: false },
+    output: {
+      dir: "dist",
+      chunkFileNames: "chunks/[name]-[hash].js",
+      comments: false,
+      // Names stay, so that a stack trace can be read.
+      minify: { mangle: false, compress: false, codegen: { removeWhitespace: true } },
+      codeSplitting: { groups: START_UP.map(([name, test], at) => ({ name, test, priority: -at })) },
+    },
   });
 }
 

@@ -1,11 +1,11 @@
 import { statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import type { Loader } from "cosmiconfig";
-// Not `cosmiconfig()`, which first runs any `.config/config.js` of the current folder, even under --config.
-import { Explorer } from "cosmiconfig/dist/Explorer.js";
 import { fault } from "../kernel/errors.ts";
 import { isObject } from "../kernel/fit.ts";
 import { explainFailure } from "../system/failure.ts";
+import { importDefault } from "../system/import-module.ts";
+import { parseJsonc } from "../system/jsonc.ts";
+import { isOwnFile, trackLoadedFiles } from "../system/loaded-files.ts";
 import { type Env, userFolders } from "../system/paths.ts";
 import { readText } from "../system/text.ts";
 import { environmentOf } from "./environment.ts";
@@ -42,17 +42,11 @@ export async function loadConfig(file: string | undefined, stale?: readonly stri
   const root = dirname(file);
   const env = await environmentOf(root);
   const imports = new Set([file]);
-  const explorer = new Explorer({
-    searchPlaces: [],
-    moduleName: "packmux",
-    transform: (loaded) => loaded,
-    mergeImportArrays: true,
-    loaders: loadersFor(env, imports, stale),
-  });
-  const loaded = await explorer.load(file).catch((error: unknown) => {
+  const reading = /\.[cm]?[jt]s$/i.test(file) ? evaluate(file, env, imports, stale) : parseData(file);
+  const raw = await reading.catch((error: unknown) => {
     throw fault("CONFIG_INVALID", file, explainFailure(error));
   });
-  return { settings: parseConfig(loaded?.config, file), root, file, imports: [...imports], env };
+  return { settings: parseConfig(raw, file), root, file, imports: [...imports], env };
 }
 
 export function configIn(dir: string): string | undefined {
@@ -65,40 +59,29 @@ export function configIn(dir: string): string | undefined {
   return file;
 }
 
-function loadersFor(
+async function parseData(file: string): Promise<unknown> {
+  const text = readText(file);
+  if (!text.trim()) return undefined;
+  return /\.ya?ml$/i.test(file) ? (await import("../system/yaml.ts")).parseYaml(text) : parseJsonc(text);
+}
+
+/** Adds to `imports` the user's files that the config imports. */
+async function evaluate(
+  file: string,
   env: Env,
   imports: Set<string>,
-  stale: readonly string[] | undefined,
-): Record<string, Loader> {
-  const read = (file: string): string => {
-    imports.add(file);
-    return readText(file);
-  };
-  const json: Loader = async (file) => (await import("../system/jsonc.ts")).parseJsonc(read(file));
-  const yaml: Loader = async (file) => (await import("../system/yaml.ts")).parseYaml(read(file));
-  const code: Loader = async (file) => {
-    const { importDefault } = await import("../system/import-module.ts");
-    const { trackLoadedFiles, isOwnFile } = await import("../system/loaded-files.ts");
-    const loaded = new Set<string>();
-    const evaluate = (): Promise<unknown> => importDefault(file, { cacheDir: userFolders(env).cache, stale });
-    const config = await withVariables(env, () => trackLoadedFiles(loaded, evaluate));
-    for (const other of loaded) if (isOwnFile(other)) imports.add(other);
-    // A file that exports nothing looks like an empty config, which would silently lift its limits.
-    if (!isDefaultExport(config) || !/\bexports?\b/.test(read(file))) {
-      throw new Error("it needs `export default defineConfig({ ... })`.");
-    }
-    return config;
-  };
-  return {
-    ".ts": code,
-    ".mts": code,
-    ".js": code,
-    ".mjs": code,
-    ".cjs": code,
-    ".yaml": yaml,
-    ".yml": yaml,
-    default: json,
-  };
+  stale?: readonly string[],
+): Promise<unknown> {
+  const text = readText(file);
+  if (!text.trim()) return undefined;
+  const loaded = new Set<string>();
+  const run = (): Promise<unknown> => importDefault(file, { cacheDir: userFolders(env).cache, stale });
+  const config = await withVariables(env, () => trackLoadedFiles(loaded, run));
+  for (const other of loaded) if (isOwnFile(other)) imports.add(other);
+  // A file that exports nothing looks like an empty config, which would silently lift its limits.
+  if (!isDefaultExport(config) || !/\bexports?\b/.test(text))
+    throw new Error("it needs `export default defineConfig({ ... })`.");
+  return config;
 }
 
 /** Where there is none, importing gives the module itself. */

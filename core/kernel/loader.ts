@@ -15,6 +15,8 @@ export type HoldKind = "load" | "call" | "dependency";
 export interface Hold {
   readonly key: string;
   readonly ready: Promise<OpenPack>;
+  /** The pack, if it was open already. */
+  readonly open?: OpenPack;
   /** Resolves when whatever this release closes has closed. With `mayLinger`, it ends no use by calls. */
   release: (mayLinger?: boolean) => Promise<void>;
 }
@@ -26,7 +28,7 @@ interface Instance {
   readonly abort: AbortController;
   readonly dependencies: readonly Hold[];
   readonly ready: Promise<OpenPack>;
-  isOpen: boolean;
+  open?: OpenPack;
   holds: number;
   /** With no hold left it waits for `idleTimeout`. */
   lingers: boolean;
@@ -70,12 +72,12 @@ export class Loader {
       if (kind === "load" && !mayLinger) instance.lingers = false;
       await this.#closeIfUnused(instance);
     };
-    return { key, ready: instance.ready, release };
+    return { key, ready: instance.ready, open: instance.open, release };
   }
 
   stateOf(resolved: Resolved): PackState {
     const instance = this.#instances.get(resolved.key);
-    if (instance) return { state: instance.isOpen ? "open" : "opening" };
+    if (instance) return { state: instance.open ? "open" : "opening" };
     const reason = resolved.problem?.message ?? this.#failures.get(resolved.key);
     return reason === undefined ? { state: "closed" } : { state: "failed", reason };
   }
@@ -107,7 +109,7 @@ export class Loader {
     const report = { pack: resolved.pack.name };
     const ready = this.#open(resolved, dependencies, abort.signal, opener).then(
       (open) => {
-        instance.isOpen = true;
+        instance.open = open;
         this.#failures.delete(resolved.key);
         this.#events.emit("pack", { ...report, state: "open", ms: performance.now() - started });
         return open;
@@ -122,7 +124,7 @@ export class Loader {
         throw error;
       },
     );
-    const flags = { isOpen: false, lingers: false, retired: false };
+    const flags = { lingers: false, retired: false };
     const instance: Instance = { resolved, abort, dependencies, ready: unwatched(ready), holds: 0, ...flags };
     this.#instances.set(resolved.key, instance);
     return instance;
@@ -146,7 +148,7 @@ export class Loader {
     let opening: Promise<OpenPack> | undefined;
     try {
       const limit = { ms, signal, expired: () => fault("OPEN_TIMEOUT", pack.name, ms) };
-      return await withTimeLimit(limit, (limited) => (opening = pack.open(limited, opener)));
+      return await withTimeLimit(limit, (limited) => (opening = pack.open(limited.signal, opener)));
     } catch (error) {
       // An opening that was given up may yet succeed, and must not stay open.
       const undoing = opening?.then((late) => late.close());

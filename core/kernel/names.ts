@@ -3,6 +3,7 @@ import { createHash } from "node:crypto";
 /** Clients add a prefix of their own and stop at 64. */
 const MAX_LENGTH = 48;
 const HASH_LENGTH = 6;
+const SAFE = /^[\w-]*$/;
 const UNSAFE = /[^A-Za-z0-9_-]/g;
 
 export const META_TOOL_NAMES: readonly string[] = [
@@ -25,7 +26,8 @@ export function prefixed(prefix: string | undefined, name: string): string {
 
 /** The name itself where every client accepts it, else the closest that they do. */
 export function safeName(name: string): string {
-  return name.length > MAX_LENGTH ? hashedName(name) : name.replaceAll(UNSAFE, "_");
+  if (name.length > MAX_LENGTH) return hashedName(name);
+  return SAFE.test(name) ? name : name.replaceAll(UNSAFE, "_");
 }
 
 /** Keeps apart names that cleaning or shortening would merge. */

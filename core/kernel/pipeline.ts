@@ -92,19 +92,31 @@ export async function runInPack<Result extends object>(
     peer,
   );
   try {
-    const open = await untilAborted(signal, hold.ready);
+    const open = hold.open ?? (await untilAborted(signal, hold.ready));
     if (kernel.loader.isClosed) throw fault("CLOSED");
     const ms = pack.timeout ?? kernel.policy.timeout;
     const limit = { ms, signal, expired: () => fault("CALL_TIMEOUT", name, ms) };
     const result = await withTimeLimit(limit, (limited, extend) => {
-      const nested = { route: "dependency", signal: limited, onProgress: extend } as const;
       const call: Invocation["call"] = async (other, args) =>
-        runTool(caller, dependencyTool(reach, target, other), args, nested);
+        runTool(caller, dependencyTool(reach, target, other), args, {
+          route: "dependency",
+          signal: limited.signal,
+          onProgress: extend,
+        });
       const progress = (update: Progress): void => {
         extend();
         onProgress?.(update);
       };
-      return work(open, { signal: limited, sessionId, owner, peer, progress, call });
+      return work(open, {
+        get signal() {
+          return limited.signal;
+        },
+        sessionId,
+        owner,
+        peer,
+        progress,
+        call,
+      });
     });
     const bytes = route === "dependency" ? 0 : Buffer.byteLength(JSON.stringify(result));
     if (bytes > MAX_RESULT_BYTES) throw fault("RESULT_TOO_LARGE", name, bytes, MAX_RESULT_BYTES);

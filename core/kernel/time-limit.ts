@@ -12,11 +12,11 @@ export interface TimeLimit {
 
 /**
  * Rejects as soon as time runs out or the limit's signal aborts, whether or not the work heeds its own signal.
- * The work can `extend` its time by a full period.
+ * The work can `extend` its time by a full period. Its signal is costly, and made only if it is read.
  */
 export function withTimeLimit<T>(
   { ms, expired, signal }: TimeLimit,
-  work: (signal: AbortSignal, extend: () => void) => Promise<T>,
+  work: (limit: { readonly signal: AbortSignal }, extend: () => void) => Promise<T>,
 ): Promise<T> {
   return new Promise<T>((resolve, reject) => {
     if (signal?.aborted) return reject(abortError(signal));
@@ -33,7 +33,7 @@ export function withTimeLimit<T>(
     const cancel = (): void => stop(abortError(signal));
     const timer = setTimeout(() => stop(expired()), ms);
     signal?.addEventListener("abort", cancel);
-    void work(controller.signal, () => void timer.refresh())
+    void work(controller, () => void timer.refresh())
       .finally(finish)
       .then(resolve, reject);
   });

@@ -101,7 +101,8 @@ async function start(
 
   return {
     close: dispose,
-    async call(name, given, { signal: callSignal, progress, sessionId, call }) {
+    async call(name, given, invocation) {
+      const { progress, sessionId, call } = invocation;
       const tool = pack.tools[name];
       const inputSchema = description.tools.find((described) => described.name === name)?.inputSchema;
       if (!tool || !inputSchema) throw new Error(`The pack no longer has a tool "${name}".`);
@@ -114,7 +115,9 @@ async function start(
         log,
         progress,
         sessionId,
-        signal: callSignal,
+        get signal() {
+          return invocation.signal;
+        },
         call: async (other, otherArgs = {}) =>
           valueOf(await call(other, JSON.parse(JSON.stringify(otherArgs)))),
       };

@@ -11,7 +11,8 @@ export interface ImportOptions {
 
 /** The default export of a user's TypeScript or JavaScript file, which may import `packmux` and `zod` unaided. */
 export async function importDefault(file: string, { cacheDir, stale }: ImportOptions): Promise<unknown> {
-  const { createJiti } = await import("jiti");
+  // Importing it would have Node scan its whole bundle for exports first.
+  const { createJiti } = createRequire(import.meta.url)("jiti") as typeof import("jiti");
   const jiti = createJiti(file, {
     fsCache: join(cacheDir, "jiti"),
     alias: { "packmux/pack": distPath("pack.js"), packmux: distPath("index.js"), ...zodAlias(file) },

@@ -38,7 +38,7 @@ export function urlEmbedder(setup: Setup): Embedder {
     id: `${url.origin}${url.pathname} ${model}`,
     batchSize: 32,
     embed: (texts) =>
-      withTimeLimit({ ms: TIME_LIMIT, expired, signal: closing.signal }, (signal) =>
+      withTimeLimit({ ms: TIME_LIMIT, expired, signal: closing.signal }, ({ signal }) =>
         post(texts, signal),
       ).catch((error: unknown) => {
         const reason = clip(oneLine(redact(withCause(error))), 300);

@@ -4,6 +4,7 @@ import type { OpenPack } from "../../kernel/pack.ts";
 import { withTimeLimit } from "../../kernel/time-limit.ts";
 import type { PackDescription } from "../../runners/description.ts";
 import type { PackSettings, Program, StartHooks } from "../../runners/program.ts";
+import { isOwnFile, stampedInPlaceOf, trackLoadedFiles } from "../../system/loaded-files.ts";
 import { digest } from "../manifest-cache.ts";
 import { stampFiles } from "../stamps.ts";
 import { type Indexed, manifestFrom } from "./indexed.ts";
@@ -56,7 +57,6 @@ export class ObjectCode implements PackCode {
 }
 
 async function filesBehind<T>(work: () => Promise<T>): Promise<[T, string[]]> {
-  const { isOwnFile, stampedInPlaceOf, trackLoadedFiles } = await import("../../system/loaded-files.ts");
   const [files, earlier] = [new Set<string>(), new Set<string>()];
   const outcome = await trackLoadedFiles(files, work, earlier);
   if (files.size === 0) return [outcome, []];
