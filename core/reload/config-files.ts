@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Setup } from "../config/load.ts";
-import { type Stamps, stampFiles, stampsHold } from "../sources/stamps.ts";
+import { changedFiles, type Stamps, stampFiles, stampsHold } from "../sources/stamps.ts";
 import { isOwnFile, trackLoadedFiles } from "../system/loaded-files.ts";
 import type { Log } from "../system/log.ts";
 
@@ -29,9 +29,7 @@ export class ConfigFiles {
 
   async read(): Promise<Setup> {
     const since = Date.now();
-    const changed = Object.entries(this.#stamps)
-      .filter(([file, stamp]) => !stampsHold({ [file]: stamp }))
-      .map(([file]) => file);
+    const changed = changedFiles(this.#stamps);
     const loaded = new Set<string>();
     try {
       const setup = await trackLoadedFiles(loaded, () => this.#reread(this.paths()));

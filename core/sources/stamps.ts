@@ -12,6 +12,10 @@ export function stampsHold(stamps: Stamps): boolean {
   return Object.entries(stamps).every(([file, stamp]) => stampOf(file, Infinity) === stamp);
 }
 
+export function changedFiles(stamps: Stamps): string[] {
+  return Object.keys(stamps).filter((file) => stampOf(file, Infinity) !== stamps[file]);
+}
+
 function stampOf(file: string, since: number): string {
   try {
     const stats = statSync(file, { throwIfNoEntry: false });

@@ -1,5 +1,7 @@
+import { readFile } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
+import type { Jiti, JitiOptions } from "jiti";
 import { distPath } from "./paths.ts";
 import { readText } from "./text.ts";
 
@@ -11,17 +13,35 @@ export interface ImportOptions {
 
 /** The default export of a user's TypeScript or JavaScript file, which may import `packmux` and `zod` unaided. */
 export async function importDefault(file: string, { cacheDir, stale }: ImportOptions): Promise<unknown> {
-  // Importing it would have Node scan its whole bundle for exports first.
-  const { createJiti } = createRequire(import.meta.url)("jiti") as typeof import("jiti");
-  const jiti = createJiti(file, {
-    fsCache: join(cacheDir, "jiti"),
-    alias: { "packmux/pack": distPath("pack.js"), packmux: distPath("index.js"), ...zodAlias(file) },
-  });
+  const jiti = jitiFor(file, cacheDir);
   for (const outdated of stale ?? []) delete jiti.cache[outdated];
   const module: unknown = stale
     ? await jiti.evalModule(readText(file), { filename: file, async: true, forceTranspile: true })
     : await jiti.import(file);
   return (module as { default?: unknown } | undefined)?.default ?? module;
+}
+
+/** Puts a TypeScript file in the cache from which `importDefault` reads, in this process or another. */
+export async function transpile(file: string, cacheDir: string): Promise<void> {
+  const source = await readFile(file, "utf8");
+  jitiFor(file, cacheDir).transform({ filename: file, source, ts: true, async: true });
+}
+
+/** Loads the transpiler, which takes far longer than using it. */
+export function warmTranspiler(): void {
+  createJiti(import.meta.url, { fsCache: false }).transform({ source: "export default 0 as 0", ts: true });
+}
+
+function jitiFor(file: string, cacheDir: string): Jiti {
+  return createJiti(file, {
+    fsCache: join(cacheDir, "jiti"),
+    alias: { "packmux/pack": distPath("pack.js"), packmux: distPath("index.js"), ...zodAlias(file) },
+  });
+}
+
+function createJiti(parent: string, options: JitiOptions): Jiti {
+  // Importing it would have Node scan its whole bundle for exports first.
+  return (createRequire(import.meta.url)("jiti") as typeof import("jiti")).createJiti(parent, options);
 }
 
 function zodAlias(file: string): Record<string, string> {

@@ -6,11 +6,12 @@ import type { PackSettings, StartHooks } from "../../runners/program.ts";
 import { baseEnv } from "../../system/base-env.ts";
 import type { Env } from "../../system/paths.ts";
 import type { SourceContext } from "../context.ts";
-import { type Stamps, stampsHold } from "../stamps.ts";
+import { changedFiles, type Stamps, stampsHold } from "../stamps.ts";
 import type { Indexed } from "./indexed.ts";
 import type { IndexOptions } from "./indexer.ts";
 import { guessName, type Location } from "./locate.ts";
 import type { PackCode } from "./pack-code.ts";
+import { prepareToTranspile, transpileAhead } from "./transpile-ahead.ts";
 
 const SPARE_LIFE = 2_000;
 
@@ -21,8 +22,8 @@ export class FileCode implements PackCode {
   readonly #context: SourceContext;
   /** The files as they were when this process first imported them. */
   #imported: Stamps | undefined;
-  /** The environment of its latest process. */
-  #lastEnv: Env | undefined;
+  /** What its latest process was started with. */
+  #last: { env: Env; stamps: Stamps } | undefined;
   #spare: PackProcess | undefined;
 
   constructor(location: Location, isolation: PackEntry["isolation"], context: SourceContext) {
@@ -44,12 +45,11 @@ export class FileCode implements PackCode {
     this.location = this.location.again?.() ?? this.location;
     if (this.location.missing) throw new Error(this.location.missing);
     const { indexPack } = await import("./indexer.ts");
-    if (this.#lastEnv && this.#context.mode !== "serve")
-      return indexPack(this.location, {
-        ...options,
-        env: this.#lastEnv,
-        adopt: (child) => this.#keepSpare(child),
-      });
+    if (this.#last && this.#context.mode !== "serve") {
+      const { env, stamps } = this.#last;
+      void transpileAhead(changedFiles(stamps), options.cacheDir);
+      return indexPack(this.location, { ...options, env, adopt: (child) => this.#keepSpare(child) });
+    }
     const env = this.#isolation === "process" ? baseEnv(this.#context.setup.env) : options.env;
     return indexPack(this.location, { ...options, env });
   }
@@ -59,7 +59,7 @@ export class FileCode implements PackCode {
     settings: PackSettings,
     hooks: StartHooks,
   ): Promise<OpenPack> {
-    const { setup, cacheDir } = this.#context;
+    const { setup, cacheDir, mode } = this.#context;
     const isInline = this.#isolation === "inline";
     // Node never forgets an ES module, so code that has changed since its import needs a new process.
     if (isInline && stampsHold((this.#imported ??= stamps))) {
@@ -69,7 +69,8 @@ export class FileCode implements PackCode {
     const { startInProcess } = await import("../../runners/process.ts");
     const env = isInline ? process.env : { ...baseEnv(setup.env), ...settings.env };
     const adopted = this.#takeSpare(env);
-    this.#lastEnv = env;
+    if (!this.#last && mode !== "serve") void prepareToTranspile(stamps);
+    this.#last = { env, stamps };
     return startInProcess({ entry, cacheDir, settings, env, adopted }, hooks);
   }
 
@@ -84,7 +85,7 @@ export class FileCode implements PackCode {
   #takeSpare(env: Env | undefined): PackProcess | undefined {
     const spare = this.#spare;
     this.#spare = undefined;
-    if (spare?.isAlive() && isDeepStrictEqual(env, this.#lastEnv)) return spare;
+    if (spare?.isAlive() && isDeepStrictEqual(env, this.#last?.env)) return spare;
     void spare?.stop();
     return undefined;
   }
