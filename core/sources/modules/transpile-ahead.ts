@@ -6,7 +6,9 @@ const TYPESCRIPT = /\.[cm]?ts$/;
 
 export async function prepareToTranspile(stamps: Stamps): Promise<void> {
   if (!Object.entries(stamps).some(([file, stamp]) => TYPESCRIPT.test(file) && stamp !== "missing")) return;
-  await import("../../system/import-module.ts").then(({ warmTranspiler }) => warmTranspiler()).catch(() => {});
+  await import("../../system/import-module.ts")
+    .then(({ warmTranspiler }) => warmTranspiler())
+    .catch(() => {});
 }
 
 export async function transpileAhead(saved: readonly string[], cacheDir: string): Promise<void> {
