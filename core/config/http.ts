@@ -18,7 +18,7 @@ function partOfUrl(
 
 export const httpSection = section({
   /** Bearer tokens by name. Each reaches no further than its profile. */
-  tokens: z.record(z.string(), section({ token: word, profile: word })).default({}),
+  tokens: z.record(z.string().min(1), section({ token: word, profile: word })).default({}),
   /** The names under which clients reach this server. */
   allowedHosts: partOfUrl('a host name such as "mcp.example.com"', (url) => url.hostname, "http://").default(
     [],

@@ -9,7 +9,7 @@ import type { Session, SessionOptions } from "../kernel/session.ts";
 import { waitAtMost } from "../kernel/time-limit.ts";
 import { estimateTokens, sumTokens } from "../kernel/tokens.ts";
 import type { Tool } from "../kernel/tool.ts";
-import type { ToolResult } from "../pack/content.ts";
+import type { JsonObject, ToolResult } from "../pack/content.ts";
 import { clip } from "../system/text.ts";
 import { errorResult, recordOf } from "./answers.ts";
 import { instructionsFor } from "./directory.ts";
@@ -146,11 +146,17 @@ export class Conversation implements MetaContext {
     return session.reach.tool(name);
   }
 
-  /** As `invoke`, for a model: it throws only for a name that is no tool, and other failures are error results. */
-  async call(name: string, args: unknown, options?: RequestOptions): Promise<ToolResult> {
+  /** As `invoke`, for a model: failures are error results, but for a name that is no tool and those for the client. */
+  async call(
+    name: string,
+    args: unknown,
+    options?: RequestOptions,
+    isForClient?: (error: unknown) => boolean,
+  ): Promise<ToolResult> {
     try {
       return await this.invoke(name, args, options);
     } catch (error) {
+      if (isForClient?.(error)) throw error;
       if (!(error instanceof PackmuxError) || error.code !== "TOOL_UNKNOWN") return errorResult(error);
       const isThrough = this.#metaTool(name) !== undefined;
       const unknown = isThrough ? error : this.#unknownTool(name);
@@ -159,6 +165,14 @@ export class Conversation implements MetaContext {
       if (isThrough) return errorResult(unknown);
       throw unknown;
     }
+  }
+
+  /** The input schema of a listed tool that has arguments mirrored into headers. Only a list tells a client so. */
+  mirroringSchema(name: string): JsonObject | undefined {
+    const tool = this.session.reach.catalog.tool(name);
+    const schema = tool?.definition().inputSchema;
+    const mirrors = tool && JSON.stringify(schema).includes('"x-mcp-header"');
+    return mirrors && this.session.listed().includes(tool) ? schema : undefined;
   }
 
   changesList(name: string): boolean {

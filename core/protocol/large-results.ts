@@ -70,12 +70,17 @@ export const readResult: MetaTool = {
   },
 };
 
+/** For a session that has ended, whose results nobody can read any more. */
+export async function forgetResults(context: MetaContext): Promise<void> {
+  (await context.services.results()).forget?.(keyOf(context, ""));
+}
+
 function limitOf({ services }: MetaContext): number {
   return services.settings().maxResultTokens * BYTES_PER_TOKEN;
 }
 
 function keyOf({ session }: MetaContext, handle: string): string {
-  return JSON.stringify([session.owner, handle]);
+  return `${JSON.stringify(session.owner ?? null)} ${handle}`;
 }
 
 /** A client shows its model the text or the structured value, so the larger counts. */

@@ -5,8 +5,7 @@ import {
   type Server,
   type ServerContext,
 } from "@modelcontextprotocol/server";
-import * as z from "zod";
-import { messageOf, PackmuxError } from "../kernel/errors.ts";
+import { PackmuxError } from "../kernel/errors.ts";
 import { isObject } from "../kernel/fit.ts";
 import { isPending } from "../kernel/pack.ts";
 import type { Session } from "../kernel/session.ts";
@@ -15,11 +14,10 @@ import type { Conversation } from "./conversation.ts";
 import type { RequestOptions } from "./meta-tools/meta-tool.ts";
 import { offersOf, type OfferTable, type Origin } from "./offers.ts";
 import type { Relay } from "./relay.ts";
+import { protocolErrorOf } from "./server-errors.ts";
 
 const WAIT_FOR_INDEX = 3_000;
 const NO_COMPLETIONS = { completion: { values: [] } };
-
-const serverError = z.object({ code: z.number(), data: z.unknown().optional() });
 
 /** Some clients spend tokens on a server that has resources, so they are declared only where there may be any. */
 export function mayOffer({ reach }: Session): boolean {
@@ -38,8 +36,13 @@ export function serveOffers(server: Server, conversation: Conversation, relay: R
   // The SDK checks the shapes when it writes them out.
   const forward = (
     context: ServerContext,
-    work: (options: RequestOptions) => Promise<object>,
-  ): Promise<never> => relay(context, (options) => work(options).catch(asProtocolError)) as Promise<never>;
+    work: (offers: OfferTable, options: RequestOptions) => Promise<object>,
+  ): Promise<never> =>
+    relay(context, (options) =>
+      current()
+        .then((offers) => work(offers, options))
+        .catch(asProtocolError),
+    ) as Promise<never>;
 
   server.registerCapabilities({
     prompts: { listChanged: true },
@@ -52,30 +55,27 @@ export function serveOffers(server: Server, conversation: Conversation, relay: R
     resourceTemplates: (await current()).resourceTemplates,
   }));
 
-  server.setRequestHandler("prompts/get", async ({ method, params }, context) => {
-    const { pack, ownName } = (await current()).prompt(params.name) ?? unknownPrompt(params.name);
-    return forward(context, (options) =>
-      session.request(pack, method, { name: ownName, arguments: params.arguments }, options),
-    );
-  });
+  server.setRequestHandler("prompts/get", ({ method, params }, context) =>
+    forward(context, (offers, options) => {
+      const { pack, ownName } = offers.prompt(params.name) ?? unknownPrompt(params.name);
+      return session.request(pack, method, { name: ownName, arguments: params.arguments }, options);
+    }),
+  );
 
-  server.setRequestHandler("resources/read", async ({ method, params: { uri } }, context) => {
-    const holders = (await current()).holdersOf(uri);
+  server.setRequestHandler("resources/read", ({ method, params: { uri } }, context) => {
     const read = ([holder, ...others]: Origin[], options: RequestOptions): Promise<JsonObject> => {
       if (!holder) return Promise.reject(new ResourceNotFoundError(uri));
       const reading = session
         .request(holder.pack, method, { uri: holder.ownName }, options)
-        .then((answer) => underUri(answer, holder.ownName, uri));
+        .then((answer) => privately(underUri(answer, holder.ownName, uri)));
       return others.length > 0 ? reading.catch(() => read(others, options)) : reading;
     };
-    return forward(context, (options) => read(holders, options));
+    return forward(context, (offers, options) => read(offers.holdersOf(uri), options));
   });
 
-  server.setRequestHandler(
-    "completion/complete",
-    async ({ method, params: { _meta, ...params } }, context) => {
+  server.setRequestHandler("completion/complete", ({ method, params: { _meta, ...params } }, context) =>
+    forward(context, async (offers, options) => {
       const { ref } = params;
-      const offers = await current();
       const origin =
         ref.type === "ref/prompt"
           ? (offers.prompt(ref.name) ?? unknownPrompt(ref.name))
@@ -85,8 +85,8 @@ export function serveOffers(server: Server, conversation: Conversation, relay: R
         ...params,
         ref: { ...ref, [ref.type === "ref/prompt" ? "name" : "uri"]: origin.ownName },
       };
-      return forward(context, (options) => session.request(origin.pack, method, own, options));
-    },
+      return session.request(origin.pack, method, own, options);
+    }),
   );
 }
 
@@ -99,14 +99,15 @@ function underUri(answer: JsonObject, own: string, uri: string): JsonObject {
   return { ...answer, contents };
 }
 
+/** What a server gives to all of its clients, packmux gives only to those within whose reach it is. */
+function privately(answer: JsonObject): JsonObject {
+  return answer.cacheScope ? { ...answer, cacheScope: "private" } : answer;
+}
+
 function unknownPrompt(name: string): never {
   throw new ProtocolError(ProtocolErrorCode.InvalidParams, `There is no prompt "${name.slice(0, 200)}".`);
 }
 
-/** A server's own error keeps its code and data. */
 function asProtocolError(error: unknown): never {
-  if (!(error instanceof PackmuxError)) throw error;
-  const { code = ProtocolErrorCode.InternalError, data } =
-    serverError.safeParse(error.data?.serverError).data ?? {};
-  throw new ProtocolError(code, messageOf(error), data);
+  throw error instanceof PackmuxError ? protocolErrorOf(error) : error;
 }

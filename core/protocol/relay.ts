@@ -46,13 +46,12 @@ export function createRelay(server: Server, session: Session, { exclusive, onCal
     const facts = {
       id: session.id ?? randomUUID(),
       capabilities: relayedPart(modernClaims ?? server.getClientCapabilities()),
-      answers: answersIn(context),
       exclusive,
       meta,
       watchRoots,
     };
-    const run = (options: RequestOptions, ask: Peer["ask"]): Promise<object> => {
-      const peer = { ...facts, ask };
+    const run = (options: RequestOptions, ask: Peer["ask"], answers: Peer["answers"]): Promise<object> => {
+      const peer = { ...facts, ask, answers };
       if (!session.isShared) session.peer = peer;
       onCall?.(1);
       return work({ ...options, peer })
@@ -60,15 +59,15 @@ export function createRelay(server: Server, session: Session, { exclusive, onCal
         .finally(() => onCall?.(-1));
     };
     const leg = { signal: mcpReq.signal, onProgress: progressOf(context) };
-    if (modernClaims) return Rounds.serve(session, facts.answers, leg, run);
+    if (modernClaims) return Rounds.serve(session, answersIn(context), leg, run);
 
     let isOpen = true;
     const options = { timeout: LONGEST_TIMER };
-    return run(leg, (method, params) =>
+    const ask: Peer["ask"] = (method, params) =>
       isOpen
         ? mcpReq.send({ method, params }, anyAnswer, { ...options, signal: mcpReq.signal })
-        : server.request({ method, params }, anyAnswer, options),
-    ).finally(() => (isOpen = false));
+        : server.request({ method, params }, anyAnswer, options);
+    return run(leg, ask, answersIn(context)).finally(() => (isOpen = false));
   };
 }
 

@@ -7,10 +7,12 @@ import type { JsonObject } from "../pack/content.ts";
 import type { RequestOptions } from "./meta-tools/meta-tool.ts";
 
 const STATE_PREFIX = "packmux:";
+/** Goes before a server's state that looks like ours, as that of another packmux does. */
+const PASSED_ON = `${STATE_PREFIX}from:`;
 /** A client that has not come back with its answers by then is taken to have gone. */
 const PATIENCE = 10 * 60_000;
 
-type Work = (options: RequestOptions, ask: Peer["ask"]) => Promise<object>;
+type Work = (options: RequestOptions, ask: Peer["ask"], answers: Peer["answers"]) => Promise<object>;
 
 interface Question {
   request: { method: string; params: JsonObject };
@@ -36,21 +38,34 @@ export class Rounds {
   #asked = 0;
   #hasEnded = false;
 
-  private constructor(owner: string | undefined, leg: RequestOptions, work: Work) {
+  private constructor(owner: string | undefined, answers: Peer["answers"], leg: RequestOptions, work: Work) {
     this.#owner = owner;
     this.#leg = leg;
     const options = { signal: this.#cancel.signal, onProgress: this.#progress };
-    this.#outcome = work(options, this.#ask).finally(() => {
-      this.#hasEnded = true;
-      for (const { fail } of this.#questions.values()) fail(new Error("The call has ended."));
-      this.#questions.clear();
-    });
+    this.#outcome = work(options, this.#ask, answers)
+      .then(withStateMarked)
+      .finally(() => {
+        this.#hasEnded = true;
+        for (const { fail } of this.#questions.values()) fail(new Error("The call has ended."));
+        this.#questions.clear();
+      });
+  }
+
+  /** Whether a request goes on with a call that is running, and so starts none. */
+  static resumes(params: unknown): boolean {
+    return (
+      isObject(params) && typeof params.requestState === "string" && Rounds.#waiting.has(params.requestState)
+    );
   }
 
   /** Starts the work, or resumes the work that these answers are for. */
   static serve(session: Session, answers: Peer["answers"], leg: RequestOptions, work: Work): Promise<object> {
     const state = answers?.requestState;
-    if (!state?.startsWith(STATE_PREFIX)) return new Rounds(session.owner, leg, work).#round(leg);
+    const start = (given: Peer["answers"]): Promise<object> =>
+      new Rounds(session.owner, given, leg, work).#round(leg);
+    if (!state?.startsWith(STATE_PREFIX)) return start(answers);
+    if (state.startsWith(PASSED_ON))
+      return start({ ...answers, requestState: state.slice(PASSED_ON.length) });
 
     const rounds = Rounds.#waiting.get(state);
     if (!rounds || rounds.#owner !== session.owner)
@@ -102,4 +117,10 @@ export class Rounds {
     );
     return { resultType: "input_required", inputRequests, requestState };
   }
+}
+
+function withStateMarked(result: object): object {
+  const { requestState } = result as JsonObject;
+  const looksOurs = typeof requestState === "string" && requestState.startsWith(STATE_PREFIX);
+  return looksOurs ? { ...result, requestState: PASSED_ON + requestState } : result;
 }

@@ -6,13 +6,14 @@ import {
   ProtocolErrorCode,
   Server,
 } from "@modelcontextprotocol/server";
-import { messageOf } from "../kernel/errors.ts";
+import { messageOf, PackmuxError } from "../kernel/errors.ts";
 import { VERSION } from "../system/version.ts";
 import type { Conversation } from "./conversation.ts";
 import { ListNotifier } from "./list-notifier.ts";
 import { mayOffer, serveOffers } from "./offer-handlers.ts";
 import { watchOffers } from "./offers.ts";
 import { createRelay } from "./relay.ts";
+import { isForClient, protocolErrorOf } from "./server-errors.ts";
 
 /** With no meta-tools the first list may be all that a client ever sees, so it waits for a cold cache. */
 const FIRST_LIST_DEADLINE = 20_000;
@@ -68,7 +69,9 @@ export function createServer(conversation: Conversation, options: ServerOptions)
 
   server.setRequestHandler("tools/call", async ({ params }, context) => {
     const call = (): Promise<object> =>
-      relay(context, (request) => conversation.call(params.name, params.arguments, request));
+      relay(context, (request) =>
+        conversation.call(params.name, params.arguments, request, (error) => isForClient(error, context)),
+      );
     // On the request's own stream, where even a client with no other stream gets it, and before the result.
     const notify = (): Promise<void> => context.mcpReq.notify({ method: "notifications/tools/list_changed" });
     try {
@@ -76,6 +79,7 @@ export function createServer(conversation: Conversation, options: ServerOptions)
       if (isInputRequiredResult(result)) return result;
       return server.projectCallToolResult(result as CallToolResult, undefined);
     } catch (error) {
+      if (error instanceof PackmuxError) throw protocolErrorOf(error);
       throw new ProtocolError(ProtocolErrorCode.InvalidParams, messageOf(error));
     }
   });

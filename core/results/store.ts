@@ -9,6 +9,8 @@ export const STORE_SIZE: number = 128 * 1024 * 1024;
 export interface ResultStore {
   put: (key: string, text: string) => Promise<void>;
   get: (key: string) => Promise<string | undefined>;
+  /** Drops those whose keys start so. A store without it leaves them to expire. */
+  forget?: (start: string) => void;
 }
 
 export function newHandle(): string {
@@ -23,5 +25,10 @@ export function memoryStore(): ResultStore {
     ttl: RESULT_LIFE,
     ttlAutopurge: true,
   });
-  return { put: async (key, text) => void texts.set(key, text), get: async (key) => texts.get(key) };
+  return {
+    put: async (key, text) => void texts.set(key, text),
+    get: async (key) => texts.get(key),
+    forget: (start) =>
+      [...texts.keys()].filter((key) => key.startsWith(start)).forEach((key) => texts.delete(key)),
+  };
 }

@@ -9,7 +9,7 @@ import {
   type Transport,
 } from "@modelcontextprotocol/client";
 import { waitAtMost } from "../kernel/time-limit.ts";
-import { STREAM_ENDED } from "./link.ts";
+import { STREAM_ENDED } from "./stream-ended.ts";
 
 const FAREWELL = 1_000;
 

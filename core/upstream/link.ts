@@ -20,12 +20,10 @@ import { createLog, type Log } from "../system/log.ts";
 import { VERSION } from "../system/version.ts";
 import { listEverything, type Listing } from "./listing.ts";
 import { claimsFor, Questions } from "./questions.ts";
+import { STREAM_ENDED } from "./stream-ended.ts";
 
 /** Servers send their list changes in bursts. */
 const RELIST_DELAY = 50;
-
-/** What a transport answers for a server that ended a request's stream without an answer. */
-export const STREAM_ENDED = "the stream ended before the answer came";
 
 const anyResult = withInputRequired(z.looseObject({}));
 
@@ -151,7 +149,9 @@ export class Link {
     };
     const options = { signal, onprogress: progress, timeout: LONGEST_TIMER, allowInputRequired: !!peer };
     try {
-      return withoutEnvelope({ ...(await this.#questions.during(peer, () => send(params, options))) });
+      return withoutEnvelope({
+        ...(await this.#questions.during({ peer, signal }, () => send(params, options))),
+      });
     } catch (error) {
       if (error instanceof SdkError && error.code === SdkErrorCode.InvalidResult) {
         this.#options.log.debug(error.message);

@@ -1,10 +1,11 @@
 import { BlockList, isIPv6 } from "node:net";
+import { isDeepStrictEqual } from "node:util";
 import type { MiddlewareHandler } from "hono";
 import { cors } from "hono/cors";
 import { clip } from "../../system/text.ts";
 import type { HttpContext, HttpEnv, HttpHost } from "./context.ts";
 import { refusal } from "./refusal.ts";
-import { Tokens, UNTIED } from "./tokens.ts";
+import { type Bearer, Tokens, UNTIED } from "./tokens.ts";
 
 const LOOPBACK = new BlockList();
 LOOPBACK.addSubnet("127.0.0.0", 8);
@@ -44,13 +45,29 @@ export function checkOrigin(host: HttpHost, isExposed: boolean): MiddlewareHandl
 export function checkToken(host: HttpHost): MiddlewareHandler<HttpEnv> {
   let { setup } = host;
   let tokens = new Tokens(setup);
+  if (tokens.problems[0]) throw tokens.problems[0];
   // A reload that removes the last token must not open the server.
-  let isNeeded = tokens.exist;
+  let isNeeded = tokens.areNeeded;
+  const admitted = new Set<HttpContext>();
+  const bearerOf = (context: HttpContext): Bearer | undefined =>
+    !isNeeded && cameByLoopback(context)
+      ? UNTIED
+      : tokens.bearerOf(context.env.incoming.headers.authorization);
+
+  const followReload = (): void => {
+    if (setup === host.setup) return;
+    tokens = new Tokens((setup = host.setup));
+    isNeeded ||= tokens.areNeeded;
+    for (const { message } of tokens.problems) host.log.error(message);
+    // A stream would outlast its token.
+    for (const context of admitted)
+      if (!isDeepStrictEqual(bearerOf(context), context.get("bearer"))) context.env.outgoing.destroy();
+  };
+  host.kernel.events.on("catalog", followReload);
+
   return (context, next) => {
-    if (setup !== host.setup) [tokens, setup] = [new Tokens(host.setup), host.setup];
-    isNeeded ||= tokens.exist;
-    const isOpen = !isNeeded && cameByLoopback(context);
-    const bearer = isOpen ? UNTIED : tokens.bearerOf(context.env.incoming.headers.authorization);
+    followReload();
+    const bearer = bearerOf(context);
     if (!bearer)
       throw refusal(
         401,
@@ -59,6 +76,9 @@ export function checkToken(host: HttpHost): MiddlewareHandler<HttpEnv> {
           : "With no PACKMUX_TOKEN set, only loopback is served.",
       );
     context.set("bearer", bearer);
+    const { outgoing } = context.env;
+    if (!outgoing.closed) admitted.add(context);
+    outgoing.once("close", () => admitted.delete(context));
     return next();
   };
 }

@@ -46,6 +46,13 @@ export class Channels {
     return this.#slots.has(key);
   }
 
+  /** At the cap, closes a channel that is not in use. */
+  makeRoom(): void {
+    if (this.size < this.#limits().maxSessions) return;
+    const [key] = [...this.#slots].find(([, slot]) => slot.open === 0) ?? [];
+    if (key !== undefined) void this.remove(key);
+  }
+
   add(key: string, create: () => Channel): void {
     const { maxSessions } = this.#limits();
     if (this.size >= maxSessions)

@@ -8,6 +8,7 @@ import { lazy } from "../../system/lazy.ts";
 import { resolvePath, userFolders } from "../../system/paths.ts";
 import { clip } from "../../system/text.ts";
 import type { Conversation, ConversationOptions } from "../conversation.ts";
+import { Rounds } from "../rounds.ts";
 import type { ServerOptions } from "../server.ts";
 import { readJson } from "./body.ts";
 import { Channels, type Visit } from "./channels.ts";
@@ -58,7 +59,7 @@ export class Endpoint {
     const { incoming } = context.env;
     if (this.#host.kernel.loader.isClosed) throw refusal(503, "This server has closed.");
     const body = incoming.method === "POST" ? await readJson(incoming, http.maxBodyBytes) : undefined;
-    const asked = [body].flat().filter((message) => isObject(message) && CALLS.has(message.method)).length;
+    const asked = [body].flat().filter(startsCall).length;
     if (asked > 0 && this.calls + asked > http.maxCalls)
       throw refusal(
         429,
@@ -109,6 +110,8 @@ export class Endpoint {
       sharedBy: `token:${bearer.name}`,
       results: this.#stateless ? this.#sharedResults : undefined,
     };
+    // It holds nothing that a client would miss, and each spelling of a profile has one.
+    this.#shared.makeRoom();
     this.#shared.add(key, () =>
       sharedChannel(this.#converse(bearer, profile, options), { ...this.#server, log: this.#host.log }),
     );
@@ -132,4 +135,8 @@ export class Endpoint {
       throw error instanceof PackmuxError ? unknown() : error;
     }
   }
+}
+
+function startsCall(message: unknown): boolean {
+  return isObject(message) && CALLS.has(message.method) && !Rounds.resumes(message.params);
 }

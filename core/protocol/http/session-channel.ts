@@ -1,6 +1,7 @@
 import { WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/server";
 import * as z from "zod";
 import type { Conversation } from "../conversation.ts";
+import { forgetResults } from "../large-results.ts";
 import { createServer, type ServerOptions } from "../server.ts";
 import type { Channel } from "./channels.ts";
 
@@ -31,6 +32,9 @@ export function sessionChannel(
       if (cancelled) transport.closeSSEStream(cancelled.params.requestId);
       return response;
     },
-    close: () => server.close().then(() => conversation.session.close()),
+    async close() {
+      await server.close();
+      await Promise.all([conversation.session.close(), forgetResults(conversation)]);
+    },
   };
 }

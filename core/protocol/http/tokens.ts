@@ -13,33 +13,49 @@ export interface Bearer {
 
 export const UNTIED: Bearer = { name: "" };
 
+const ONE_WORD = "a token is one word of ASCII letters, digits and signs.";
+
 /** The bearer tokens of a config and its environment. */
 export class Tokens {
+  /** Why some are left out. */
+  readonly problems: PackmuxError[] = [];
+  /** Whether any was asked for, even one that is left out. */
+  readonly areNeeded: boolean;
   /** By digest, so that the time of a look-up says nothing about a token. */
   readonly #bearers = new Map<string, Bearer>();
 
   constructor({ settings, env, file = "createHost" }: Setup) {
+    const named = Object.entries(settings.http.tokens);
     const general = env.PACKMUX_TOKEN?.trim();
-    if (general) this.#bearers.set(digestOf(general), UNTIED);
-    for (const [name, { token, profile }] of Object.entries(settings.http.tokens)) {
-      const wrong = (problem: string): PackmuxError =>
-        fault("CONFIG_INVALID", file, `http.tokens.${name}.token: ${problem}`);
+    this.areNeeded = general !== undefined || named.length > 0;
+    if (general && this.#refusalOf(general)) this.problems.push(fault("USAGE", `PACKMUX_TOKEN: ${ONE_WORD}`));
+    else if (general) this.#bearers.set(digestOf(general), UNTIED);
+    // Most likely it was meant to be filled from a variable that is not set.
+    else if (general === "" && named.length === 0)
+      this.problems.push(
+        fault(
+          "USAGE",
+          "PACKMUX_TOKEN is empty. Give it a value, or unset it to serve loopback with no token.",
+        ),
+      );
+
+    for (const [name, { token, profile }] of named) {
       const { fill, unset } = new Placeholders(env);
       const value = fill(token).trim();
-      if (unset.size > 0) throw wrong(`${[...unset].join(" and ")} is not set.`);
-      if (!/^[!-~]+$/.test(value)) throw wrong("a token is one word of ASCII letters, digits and signs.");
-      if (this.#bearers.has(digestOf(value))) throw wrong("another token has the same value.");
-      this.#bearers.set(digestOf(value), { name, profile });
+      const problem = unset.size > 0 ? `${[...unset].join(" and ")} is not set.` : this.#refusalOf(value);
+      if (problem) this.problems.push(fault("CONFIG_INVALID", file, `http.tokens.${name}.token: ${problem}`));
+      else this.#bearers.set(digestOf(value), { name, profile });
     }
-  }
-
-  get exist(): boolean {
-    return this.#bearers.size > 0;
   }
 
   bearerOf(authorization = ""): Bearer | undefined {
     const token = /^bearer +(.+)$/i.exec(authorization.trim())?.[1];
     return token === undefined ? undefined : this.#bearers.get(digestOf(token));
+  }
+
+  #refusalOf(value: string): string | undefined {
+    if (!/^[!-~]+$/.test(value)) return ONE_WORD;
+    return this.#bearers.has(digestOf(value)) ? "another token has the same value." : undefined;
   }
 }
 

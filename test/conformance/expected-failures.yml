@@ -1,0 +1,37 @@
+# Every failure and warning, as a scenario or as scenario:check. One that is missing here, or has gone, fails the run.
+
+- reason: >-
+    packmux does not declare logging. A shared server's log messages name no call, so they could reach the wrong
+    client, and they go to packmux's own log. 2026-07-28 deprecates the capability.
+  2025-11-25: [logging-set-level, tools-call-with-logging]
+
+- reason: packmux does not declare resources.subscribe. A subscription would keep a lazy server running.
+  2025-11-25: [resources-subscribe, resources-unsubscribe]
+
+- reason: >-
+    Warnings only. Resuming a stream is optional, and packmux keeps no copy of what it has sent, so its events have
+    no ids. 2026-07-28 removes resumption.
+  2025-11-25: [server-sse-polling:server-sse-priming-event, server-sse-polling:server-sse-retry-field]
+
+- reason: >-
+    On purpose; the suite does not score this scenario. Some model APIs refuse a whole tool list over a reference or
+    a top-level allOf, so a server's schema is listed without them (docs/gateway.md, Definitions). Arguments are
+    checked against the original. additionalProperties and if, then and else are kept.
+  2025-11-25: [json-schema-2020-12:json-schema-2020-12-$schema, json-schema-2020-12:json-schema-2020-12-$defs]
+  2026-07-28:
+    - json-schema-2020-12:json-schema-2020-12-$schema
+    - json-schema-2020-12:json-schema-2020-12-$defs
+    - json-schema-2020-12:sep-2106-composition-keywords-preserved
+    - json-schema-2020-12:sep-2106-anchor-keyword-preserved
+
+- reason: packmux does not declare the tasks extension, so the fixture has none of its tools.
+  2026-07-28:
+    - tasks-capability-negotiation
+    - tasks-dispatch-and-envelope
+    - tasks-lifecycle
+    - tasks-mrtr-composition
+    - tasks-mrtr-input
+    - tasks-request-headers
+    - tasks-request-state-removal
+    - tasks-required-task-error
+    - tasks-wire-fields
