@@ -60,7 +60,7 @@ export function schemaProblems(schema: JsonObject, value: unknown): string | und
     return undefined;
   }
   const problems = errors.filter((error) => isCause(error, errors)).map(describe);
-  return errors.length > 0 ? [...new Set(problems)].slice(0, MAX_PROBLEMS).join(" ") : undefined;
+  return [...new Set(problems)].slice(0, MAX_PROBLEMS).join(" ") || undefined;
 }
 
 function validatorOf(schema: JsonObject): Validator {

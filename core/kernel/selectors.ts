@@ -1,12 +1,11 @@
-import picomatch from "picomatch/posix.js";
+import { expandBraces, wildcardPattern } from "../common/glob.ts";
 import type { Catalog } from "./catalog.ts";
 import { fault } from "./errors.ts";
 import type { Pack } from "./pack.ts";
 import type { Tool } from "./tool.ts";
 
 const MAX_LENGTH = 256;
-/** Each `*` multiplies the time that a match can take. */
-const MAX_STARS = 6;
+const MAX_ALTERNATIVES = 100;
 
 export interface Selection {
   hasTool: (tool: Tool) => boolean;
@@ -28,16 +27,15 @@ export function select(selectors: readonly string[], catalog: Catalog): Selectio
 
 /** Tests names against a glob, in any letter case. */
 export function nameMatcher(pattern: string): (name: string) => boolean {
-  if (pattern.length > MAX_LENGTH || pattern.split("*").length - 1 > MAX_STARS) {
-    throw fault(
-      "SELECTOR_INVALID",
-      pattern.slice(0, 60),
-      `has over ${MAX_LENGTH} characters or ${MAX_STARS} stars.`,
-    );
-  }
   if (pattern === "*") return () => true;
+  const globs = pattern.length <= MAX_LENGTH && expandBraces(pattern, MAX_ALTERNATIVES);
+  if (!globs) {
+    const problem = `has over ${MAX_LENGTH} characters or ${MAX_ALTERNATIVES} alternatives.`;
+    throw fault("SELECTOR_INVALID", pattern.slice(0, 60), problem);
+  }
   if (/[*?{]/.test(pattern)) {
-    return picomatch(pattern, { bash: true, dot: true, nocase: true, noextglob: true, nonegate: true });
+    const patterns = globs.map(wildcardPattern);
+    return (name) => patterns.some((one) => one.test(name));
   }
   const word = pattern.toLowerCase();
   return (name) => name.length === word.length && name.toLowerCase() === word;

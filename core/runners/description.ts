@@ -6,7 +6,23 @@ import { describeIssues } from "../system/issues.ts";
 
 const jsonObject = z.record(z.string(), z.unknown());
 const texts = z.array(z.string());
-const objectSchema = jsonObject.refine((schema) => schema.type === "object", 'its type must be "object"');
+const fields = z.record(z.string(), jsonObject);
+
+/** A client refuses the whole list over one tool that breaks these rules. */
+const objectSchema = jsonObject
+  .refine(({ type }) => type === "object", 'its type must be "object"')
+  .refine(
+    ({ properties = {} }) => fields.safeParse(properties).success,
+    'each of its "properties" must be an object, such as { "type": "string" }',
+  )
+  .refine(({ required = [] }) => texts.safeParse(required).success, 'its "required" must be a list of names');
+
+export const icon = z.looseObject({
+  src: z.string(),
+  mimeType: z.string().optional(),
+  sizes: texts.optional(),
+  theme: z.enum(["light", "dark"]).optional(),
+});
 
 const annotations = z.looseObject({
   title: z.string().optional(),
@@ -23,6 +39,10 @@ const toolDescription = z.looseObject({
   inputSchema: objectSchema,
   outputSchema: objectSchema.optional(),
   annotations: annotations.optional(),
+  icons: z.array(icon).optional(),
+  execution: z
+    .looseObject({ taskSupport: z.enum(["required", "optional", "forbidden"]).optional() })
+    .optional(),
   _meta: jsonObject.optional(),
   keywords: texts.optional(),
   examples: texts.optional(),

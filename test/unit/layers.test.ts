@@ -6,8 +6,9 @@ import { project, ROOT } from "../support/project.ts";
 
 const LAYERS = {
   "core/pack": { allowed: ["./content.ts"], refused: ["zod", "node:path", "../kernel/errors.ts"] },
+  "core/common": { allowed: ["../pack/content.ts"], refused: ["../kernel/errors.ts", "node:fs"] },
   "core/kernel": {
-    allowed: ["./errors.ts", "../pack/content.ts", "node:crypto"],
+    allowed: ["./errors.ts", "../pack/content.ts", "../common/glob.ts", "node:crypto"],
     refused: [
       "node:fs",
       "node:fs/promises",

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { isObject } from "../../kernel/fit.ts";
 import { createManifest, type Manifest, type ToolDetails } from "../../kernel/manifest.ts";
 import type { JsonObject } from "../../pack/content.ts";
+import { icon } from "../../runners/description.ts";
 import { firstSentence } from "../../system/text.ts";
 import type { Listing, RawTool } from "../../upstream/listing.ts";
 import { maskedListing } from "./masked-listing.ts";
@@ -41,7 +42,7 @@ const toolFields = z.object({
       openWorldHint: hint,
     }),
   ),
-  icons: optional(z.array(z.looseObject({ src: z.string() }))),
+  icons: optional(z.array(icon)),
   _meta: object,
 });
 

@@ -41,6 +41,14 @@ test("a pack is named wholly or in part", () => {
 });
 
 test("a selector past the limits is refused", () => {
-  for (const selector of ["x".repeat(257), "*a".repeat(7)])
-    expect(() => select([selector], catalog)).toThrow("has over 256 characters or 6 stars");
+  for (const selector of ["x".repeat(257), "{a,b}".repeat(7), "{,}".repeat(80)])
+    expect(() => select([selector], catalog)).toThrow("has over 256 characters or 100 alternatives");
 });
+
+test.for(["(a+)+b*", `${"*a".repeat(30)}*b`, `${"*?".repeat(24)}b`])(
+  "%s, which would stall a plain regular expression, gets an answer",
+  (selector) => {
+    const long = new Catalog([memoryPack("long", { tools: ["a".repeat(200)] })]);
+    expect(long.tools.filter(select([selector], long).hasTool)).toEqual([]);
+  },
+);
