@@ -78,7 +78,11 @@ export class Runtime {
       () => Object.keys(this.setup.settings.mcpServers).length > 0,
       async () => new (await import("./sources/servers/source.ts")).ServerSource(this.#context),
     );
-    this.#sources = [this.#modules, servers];
+    const skills = onDemand(
+      () => this.setup.settings.skills.length > 0,
+      async () => new (await import("./sources/skills/source.ts")).SkillSource(this.#context),
+    );
+    this.#sources = [this.#modules, servers, skills];
   }
 
   static async start(read: ReadSetup, options: RuntimeOptions): Promise<Runtime> {

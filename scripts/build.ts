@@ -1,6 +1,6 @@
 // Builds dist/: the bundle, the types, the first-party packs with their manifests, and the licence notices.
 import { execFileSync } from "node:child_process";
-import { chmodSync, copyFileSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, cpSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { build, type Plugin, type RolldownOutput } from "rolldown";
@@ -77,7 +77,7 @@ execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "tsconf
 
 const home = mkdtempSync(join(tmpdir(), "packmux-build-"));
 for (const name of packs) {
-  copyFileSync(`packs/${name}/package.json`, `dist/packs/${name}/package.json`);
+  cpSync(`packs/${name}`, `dist/packs/${name}`, { recursive: true, filter: (file) => !file.endsWith(".ts") });
   const env = { ...process.env, PACKMUX_HOME: home };
   execFileSync(process.execPath, ["dist/cli.js", "build", `dist/packs/${name}`], { env });
 }

@@ -25,6 +25,7 @@ interface PackRow extends Pick<Pack, "name" | "kind"> {
   tokens: number;
   problem?: string;
   tools: ToolRow[];
+  hidden?: Pack["withheld"];
 }
 
 export function run(selectors: string[], flags: CommonFlags & { profiles?: boolean }): Promise<void> {
@@ -55,7 +56,7 @@ export function run(selectors: string[], flags: CommonFlags & { profiles?: boole
 
 function packRows(session: Session, selectors: readonly string[]): PackRow[] {
   const { catalog } = session.kernel;
-  const { hasTool, mentions } = select(selectors, catalog);
+  const { hasTool, hasAllOf, mentions } = select(selectors, catalog);
   const listed = new Set(session.listed());
   return catalog.packs.flatMap((pack) => {
     const tools = catalog.toolsOf(pack).filter(hasTool);
@@ -67,6 +68,7 @@ function packRows(session: Session, selectors: readonly string[]): PackRow[] {
       description: pack.manifest.description,
       tokens: sumTokens(tools),
       problem: catalog.resolve(pack).problem?.message,
+      hidden: hasAllOf(pack) ? pack.withheld : undefined,
       tools: tools.map((tool) => ({
         name: tool.name,
         ownName: tool.ownName,
@@ -80,7 +82,7 @@ function packRows(session: Session, selectors: readonly string[]): PackRow[] {
   });
 }
 
-function printPack({ name, version, description, tokens, problem, tools }: PackRow): void {
+function printPack({ name, version, description, tokens, problem, tools, hidden = [] }: PackRow): void {
   const size = `${count(tools.length, "tool")}, ~${count(tokens, "token")}`;
   print(
     `${name}${version === "0.0.0" ? "" : ` ${version}`} (${size})${description && `: ${clip(oneLine(description), 100)}`}`,
@@ -92,5 +94,6 @@ function printPack({ name, version, description, tokens, problem, tools }: PackR
     tool.inReach ? clip(tool.description, 70) : "(out of this profile's reach)",
   ]);
   printTable(rows, " ");
+  for (const one of hidden) print(`   ${oneLine(`${one.name} is hidden: ${one.reason}.`)}`);
   print();
 }

@@ -61,6 +61,23 @@ const packEntry = z
       context.addIssue("to run a pack in a process of its own, give the path of its file");
   });
 
+const skillOptions = section({
+  /** A folder in which each skill is a folder with a SKILL.md. */
+  from: word,
+  /** Renames the pack. */
+  name: packName.optional(),
+});
+
+const skillEntry = z.preprocess(
+  (entry: string | z.input<typeof skillOptions>) => (isObject(entry) ? entry : { from: entry }),
+  skillOptions,
+);
+
+const skills = z.preprocess(
+  (value: string | readonly z.input<typeof skillEntry>[]) => (typeof value === "string" ? [value] : value),
+  z.array(skillEntry, 'expected a list of folders, such as [".agents/skills"]'),
+);
+
 const profile = section({
   description: z.string().optional(),
   extends: words.optional(),
@@ -110,6 +127,7 @@ const keys = {
   packs: z.array(packEntry).default([]),
   /** Each entry is checked by itself, so that a wrong one spoils no other. */
   mcpServers: z.record(z.string(), z.custom<ServerConfig>()).default({}),
+  skills: skills.default([]),
   profiles: profiles.prefault({}),
   /** Out of reach in every session. */
   exclude: words.default([]),
@@ -153,9 +171,13 @@ export type PackEntry = Settings["packs"][number];
 /** `source` names the config in errors. */
 export function parseConfig(raw: unknown, source: string): Settings {
   // A file with servers in it may be a client's own, with all of that client's settings.
-  const parsed = config.safeParse(
-    isObject(raw) && "mcpServers" in raw ? withoutForeign(raw, keys) : (raw ?? {}),
-  );
+  const parsed = config.safeParse(isObject(raw) && "mcpServers" in raw ? ownPart(raw) : (raw ?? {}));
   if (!parsed.success) throw fault("CONFIG_INVALID", source, describeIssues(parsed.error.issues));
   return parsed.data;
+}
+
+/** Some clients have a `skills` too, which is an object of settings or a switch. */
+function ownPart(raw: Record<string, unknown>): object {
+  const isForeign = typeof raw.skills === "boolean" || (isObject(raw.skills) && !("from" in raw.skills));
+  return withoutForeign(isForeign ? { ...raw, skills: undefined } : raw, keys);
 }

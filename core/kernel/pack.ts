@@ -27,6 +27,8 @@ export interface Pack {
   problem?: PackmuxError;
   /** Something that its user should know, though it works or may work. */
   warning?: string;
+  /** What it has but does not offer on this machine. */
+  withheld?: readonly { name: string; reason: string }[];
   /** Why its latest version is not the one in use. */
   outdated?: string;
   /** Tries again to get the manifest. The source reports the outcome as a change. */

@@ -9,6 +9,7 @@ import { PACKAGE_ROOT, userFolders } from "../../system/paths.ts";
 import type { ConfiguredSource, SourceContext } from "../context.ts";
 import { digest, ManifestCache } from "../manifest-cache.ts";
 import { Members } from "../members.ts";
+import type { ShippedSkills } from "../skills/shipped.ts";
 import { FileCode } from "./file-code.ts";
 import { globBase, isGlob, isPath, type Location, locate, locateAll } from "./locate.ts";
 import { type ModuleContext, ModulePack, type PackOptions } from "./module-pack.ts";
@@ -21,6 +22,7 @@ export class ModuleSource implements ConfiguredSource {
   readonly #objectIds = new WeakMap<PackObject, string>();
   readonly #closing = new AbortController();
   #warnedOf: Setup | undefined;
+  #skills: ShippedSkills | undefined;
 
   constructor(host: SourceContext) {
     this.#context = {
@@ -59,10 +61,11 @@ export class ModuleSource implements ConfiguredSource {
     }
     this.#warnedOf = setup;
     this.#addRequired();
+    await this.#updateSkills();
   }
 
   packs(): Pack[] {
-    const packs = this.#members.all().map(({ pack }) => pack);
+    const packs = this.#members.all().map((member) => this.#withSkills(member));
     // A broken pack's name is a guess, and a guess must not clash with a real name.
     const taken = new Set(packs.filter(({ problem, hidden }) => !problem && !hidden).map(({ name }) => name));
     return packs.map((pack) => {
@@ -83,7 +86,7 @@ export class ModuleSource implements ConfiguredSource {
       const { kind, path } = member.code.location;
       return kind === "object" ? member.files() : [path, ...member.files()];
     });
-    return [...globbed, ...own];
+    return [...globbed, ...own, ...(this.#skills?.paths() ?? [])];
   }
 
   settled(): Promise<void> {
@@ -93,6 +96,21 @@ export class ModuleSource implements ConfiguredSource {
   close(): Promise<void> {
     this.#closing.abort();
     return this.settled();
+  }
+
+  async #updateSkills(): Promise<void> {
+    const folders = this.#members
+      .all()
+      .flatMap((member) => skillsFolderOf(member) ?? [])
+      .filter(existsSync);
+    if (folders.length > 0)
+      this.#skills ??= new (await import("../skills/shipped.ts")).ShippedSkills(this.#context.host);
+    await this.#skills?.update(folders);
+  }
+
+  #withSkills(member: ModulePack): Pack {
+    const folder = this.#skills && skillsFolderOf(member);
+    return (folder && this.#skills?.addTo(member.pack, folder)) || member.pack;
   }
 
   #addObject(object: PackObject, options: PackOptions): void {
@@ -142,6 +160,11 @@ export class ModuleSource implements ConfiguredSource {
     const own = [join(PACKAGE_ROOT, "dist"), ...Object.values<string>({ ...userFolders(env) })];
     return [...new Set([...config, ...imports, ...this.paths(), ...own])];
   }
+}
+
+/** The folder of a pack that is an object is the config's, and not its own. */
+function skillsFolderOf({ code: { location }, pack }: ModulePack): string | undefined {
+  return location.kind === "object" || pack.hidden ? undefined : join(location.path, "skills");
 }
 
 function globOf({ from }: PackEntry): string | undefined {

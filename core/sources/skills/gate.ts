@@ -1,0 +1,31 @@
+import which from "which";
+import type { Env } from "../../system/paths.ts";
+
+/** What a skill asks for before a model may see it. It is cached as data, and checked at each start. */
+export interface Gate {
+  userOnly?: boolean;
+  os?: string[];
+  bins?: string[];
+  anyBins?: string[];
+  env?: string[];
+}
+
+/** Tells why a gate is shut on this machine, if it is. Each program is looked for once. */
+export function gatekeeper(env: Env): (gate: Gate) => string | undefined {
+  const found = new Map<string, boolean>();
+  const isMissing = (program: string): boolean => {
+    if (!found.has(program))
+      found.set(program, which.sync(program, { nothrow: true, path: env.PATH }) !== null);
+    return !found.get(program);
+  };
+  return ({ userOnly, os = [], bins = [], anyBins = [], env: variables = [] }) => {
+    if (userOnly) return "it sets disable-model-invocation";
+    if (os.length > 0 && !os.includes(process.platform)) return `it is for ${os.join(" or ")} only`;
+    const needs = [
+      ...bins.filter(isMissing).map((program) => `${program} on the PATH`),
+      ...(anyBins.length > 0 && anyBins.every(isMissing) ? [`${anyBins.join(" or ")} on the PATH`] : []),
+      ...variables.filter((name) => !env[name]?.trim()).map((name) => `the variable ${name}`),
+    ];
+    return needs.length > 0 ? `it needs ${needs.join(" and ")}` : undefined;
+  };
+}
