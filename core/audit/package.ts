@@ -7,6 +7,7 @@ import type { PackFile } from "../sources/modules/pack-file.ts";
 import { MANIFEST_FILE, PACK_KEYWORD, readJson } from "../sources/modules/pack-folder.ts";
 import type { Finding } from "./finding.ts";
 import { importsOf } from "./imports.ts";
+import { auditSkills } from "./skills.ts";
 
 /** The host supplies these to a pack. */
 const SUPPLIED = ["packmux", "zod"];
@@ -29,10 +30,11 @@ type PackageJson = z.output<typeof packageJson>;
 /** What would keep a built pack from working once npm has installed it elsewhere. */
 export async function auditPackage(dir: string, packFile: PackFile): Promise<Finding[]> {
   const file = join(dir, "package.json");
-  if (!existsSync(file)) return [];
+  const skills = auditSkills(dir);
+  if (!existsSync(file)) return skills.findings;
   const found = readJson(file, packageJson);
-  const packs = undeclaredPacks(dir, found, packFile);
-  if (!isPublishable(found) && !found.files) return packs;
+  const anywhere = [...skills.findings, ...undeclaredPacks(dir, found, packFile)];
+  if (!isPublishable(found) && !found.files) return anywhere;
 
   const { files, packages } = importsOf(Object.keys(packFile.files).map((path) => resolve(dir, path)));
   const inPack = (path: string): string => relative(dir, path).replaceAll(sep, "/");
@@ -40,9 +42,9 @@ export async function auditPackage(dir: string, packFile: PackFile): Promise<Fin
     ([name]) => !SUPPLIED.includes(name) && name !== found.name && !isDeclared(found, name),
   );
   return [
-    ...packs,
+    ...anywhere,
     ...undeclared.map(([name, importer]) => undeclaredImport(name, inPack(importer))),
-    ...(await unpublishedFiles(dir, found, [...files].map(inPack))),
+    ...(await unpublishedFiles(dir, found, [...files, ...skills.files].map(inPack))),
     ...missingKeyword(found),
   ];
 }

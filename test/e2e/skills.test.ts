@@ -60,7 +60,7 @@ test("start-up reads no SKILL.md until one has changed, come or gone", async () 
   const start = async () => {
     write(dir, { reads: "" });
     const { packs } = await listed(dir, {
-      env: { NODE_OPTIONS: `--import=${pathToFileURL(join(dir, "spy.mjs"))}` },
+      env: { NODE_OPTIONS: `--import=${pathToFileURL(join(dir, "spy.mjs")).href}` },
     });
     return [readFileSync(join(dir, "reads")).length, ...packs[0].tools.map(({ description }) => description)];
   };

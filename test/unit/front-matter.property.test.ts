@@ -67,7 +67,9 @@ test("text without quotes is taken as typed, whatever is wrong with the fields a
 });
 
 test("any front matter gives one line of text, and leaves the body alone", () => {
-  const junk = fc.string({ unit: fc.constantFrom("description:", "\n", " ", "\t", ..."\"'|>#:[{&*!a") });
+  const junk = fc.string({
+    unit: fc.constantFrom("description:", "\n", " ", "\t", ..."\"'|>#:[{&*!a".split("")),
+  });
   fc.assert(
     fc.property(junk, (frontMatter) => {
       const read = new SkillFile(`---\n${frontMatter}\n---\nBody`);

@@ -31,7 +31,7 @@ export function answer(skillFile: string, wanted = ""): ToolResult {
 }
 
 /** The names of a skill's files, the shallowest first, with "/" on every platform. */
-function filesOf(dir: string): { names: string[]; isWhole: boolean } {
+export function filesOf(dir: string): { names: string[]; isWhole: boolean } {
   const names: string[] = [];
   const queue = [dir];
   for (const [at, folder] of queue.entries()) {
