@@ -106,14 +106,18 @@ async function measureSessions() {
   const { url, memory } = await start(CLI, "serve", "--http", "0");
   const first = await openSession(url);
   for (let n = 0; n < PACKS; n++) await first.call("load_tools", { names: [`p${n}`] });
+  const sessionCount = async () =>
+    Number(/^packmux_sessions (\d+)$/m.exec(await (await fetch(new URL("/metrics", url))).text())[1]);
+  assert.equal(await sessionCount(), 1);
   const before = await memory();
   const sessions = await Promise.all(Array.from({ length: SESSIONS }, () => openSession(url)));
   const streams = await Promise.all(sessions.map(({ listen }) => listen()));
   await Promise.all(sessions.map(wander));
+  assert.ok((await sessionCount()) >= SESSIONS);
   const during = await memory();
   for (const stream of streams) stream.destroy();
-  // A stream's end shows at its next keep-alive.
-  await sleep(EXPIRY + 17_000);
+  for (const deadline = performance.now() + 4 * EXPIRY; (await sessionCount()) > 0; await sleep(1_000))
+    assert.ok(performance.now() < deadline, "The sessions did not expire.");
   const after = await memory();
   const each = (usage, kind) => Math.round((usage[kind] - before[kind]) / SESSIONS / 1000);
   const row = (kind) => ({

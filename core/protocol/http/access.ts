@@ -44,7 +44,7 @@ export function checkOrigin(host: HttpHost, isExposed: boolean): MiddlewareHandl
 /** Says who each request comes from, and refuses those from nobody. */
 export function checkToken(host: HttpHost): MiddlewareHandler<HttpEnv> {
   let { setup } = host;
-  let tokens = new Tokens(setup);
+  let tokens = new Tokens(host);
   if (tokens.problems[0]) throw tokens.problems[0];
   // A reload that removes the last token must not open the server.
   let isNeeded = tokens.areNeeded;
@@ -54,19 +54,21 @@ export function checkToken(host: HttpHost): MiddlewareHandler<HttpEnv> {
       ? UNTIED
       : tokens.bearerOf(context.env.incoming.headers.authorization);
 
-  const followReload = (): void => {
-    if (setup === host.setup) return;
-    tokens = new Tokens((setup = host.setup));
+  const renew = (): void => {
+    [tokens, setup] = [new Tokens(host), host.setup];
     isNeeded ||= tokens.areNeeded;
-    for (const { message } of tokens.problems) host.log.error(message);
     // A stream would outlast its token.
     for (const context of admitted)
       if (!isDeepStrictEqual(bearerOf(context), context.get("bearer"))) context.env.outgoing.destroy();
   };
-  host.kernel.events.on("catalog", followReload);
+  host.kernel.events.on("catalog", () => {
+    renew();
+    for (const { message } of tokens.problems) host.log.error(message);
+  });
 
   return (context, next) => {
-    followReload();
+    // A token is taken back at once, though the reload may still be waiting for a pack.
+    if (setup !== host.setup) renew();
     const bearer = bearerOf(context);
     if (!bearer)
       throw refusal(

@@ -2,9 +2,7 @@ import type { RequestListener } from "node:http";
 import { getRequestListener } from "@hono/node-server";
 import { Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
-import { fault, messageOf } from "../../kernel/errors.ts";
-import { didYouMean, nearest } from "../../kernel/nearest.ts";
-import { chooseProfile } from "../../kernel/policy.ts";
+import { messageOf } from "../../kernel/errors.ts";
 import { checkOrigin, checkToken } from "./access.ts";
 import type { HttpEnv, HttpHost } from "./context.ts";
 import type { Endpoint } from "./endpoint.ts";
@@ -27,7 +25,6 @@ export interface AppOptions {
 export function createApp(host: HttpHost, endpoint: Endpoint, options: AppOptions): Hono<HttpEnv> {
   const { checkAccess = true, isExposed = false, onRefusal, open } = options;
   const path = `/${options.path ?? "mcp"}/`.replaceAll(/\/+/g, "/");
-  checkTokenProfiles(host);
   const app = new Hono<HttpEnv>({ strict: false });
   if (open) app.route("/", open);
   if (checkAccess) app.use(checkOrigin(host, isExposed), checkToken(host));
@@ -58,17 +55,4 @@ export function listenerOf(app: Hono<HttpEnv>): RequestListener {
     request.url = request.originalUrl ?? request.url;
     void listener(request, response);
   };
-}
-
-function checkTokenProfiles({ kernel: { policy, catalog }, setup }: HttpHost): void {
-  for (const [name, { profile }] of Object.entries(setup.settings.http.tokens)) {
-    const [unknown] = chooseProfile(policy, catalog, { profile }).unknown;
-    if (unknown === undefined) continue;
-    const near = nearest(unknown, [...policy.profiles.keys(), ...catalog.packs.map((pack) => pack.name)], 1);
-    throw fault(
-      "CONFIG_INVALID",
-      setup.file ?? "createHost",
-      `http.tokens.${name}.profile: there is no profile or pack "${unknown}".${didYouMean(near)}`,
-    );
-  }
 }

@@ -59,7 +59,9 @@ export class Endpoint {
     const { incoming } = context.env;
     if (this.#host.kernel.loader.isClosed) throw refusal(503, "This server has closed.");
     const body = incoming.method === "POST" ? await readJson(incoming, http.maxBodyBytes) : undefined;
-    const asked = [body].flat().filter(startsCall).length;
+    const id = this.#stateless ? undefined : incoming.headers["mcp-session-id"];
+    const isLegacy = id !== undefined || (await isLegacyRequest(context.req.raw, body));
+    const asked = [body].flat().filter((message) => startsCall(message, isLegacy)).length;
     if (asked > 0 && this.calls + asked > http.maxCalls)
       throw refusal(
         429,
@@ -69,11 +71,10 @@ export class Endpoint {
     const bearer = context.get("bearer");
     const profile = typedProfile?.trim().toLowerCase();
     // Under another token, or once its token has another profile, a session does not exist.
-    const keyOf = (id?: string): string => JSON.stringify([bearer.name, bearer.profile, profile, id]);
-    const id = incoming.headers["mcp-session-id"];
-    if (!this.#stateless && typeof id === "string") return this.sessions.serve(keyOf(id), context, body);
+    const keyOf = (session?: string): string =>
+      JSON.stringify([bearer.name, bearer.profile, profile, session]);
+    if (typeof id === "string") return this.sessions.serve(keyOf(id), context, body);
 
-    const isLegacy = await isLegacyRequest(context.req.raw, body);
     if (!isLegacy && protocol === "legacy")
       throw refusal(400, "This server speaks revisions up to 2025-11-25. Send initialize.");
     if (!isLegacy || this.#stateless) {
@@ -137,6 +138,7 @@ export class Endpoint {
   }
 }
 
-function startsCall(message: unknown): boolean {
-  return isObject(message) && CALLS.has(message.method) && !Rounds.resumes(message.params);
+/** A 2026-07-28 client's answer to a question goes on with a call that is counted already. */
+function startsCall(message: unknown, isLegacy: boolean): boolean {
+  return isObject(message) && CALLS.has(message.method) && (isLegacy || !Rounds.resumes(message.params));
 }

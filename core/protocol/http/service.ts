@@ -31,7 +31,7 @@ export async function serveHttp(
 ): Promise<void> {
   const { log } = host;
   const isExposed = !isLoopback(address.host);
-  if (isExposed && !new Tokens(host.setup).areNeeded)
+  if (isExposed && !new Tokens(host).areNeeded)
     throw fault(
       "USAGE",
       `Anyone who reaches ${address.host} could run your tools. Set PACKMUX_TOKEN, or give a port alone to listen on loopback.`,

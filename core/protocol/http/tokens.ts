@@ -1,7 +1,10 @@
 import { createHash } from "node:crypto";
-import type { Setup } from "../../config/load.ts";
 import { Placeholders } from "../../config/placeholders.ts";
 import { fault, type PackmuxError } from "../../kernel/errors.ts";
+import type { Kernel } from "../../kernel/kernel.ts";
+import { didYouMean, nearest } from "../../kernel/nearest.ts";
+import { chooseProfile } from "../../kernel/policy.ts";
+import type { HttpHost } from "./context.ts";
 
 /** Who a request comes from. */
 export interface Bearer {
@@ -24,7 +27,8 @@ export class Tokens {
   /** By digest, so that the time of a look-up says nothing about a token. */
   readonly #bearers = new Map<string, Bearer>();
 
-  constructor({ settings, env, file = "createHost" }: Setup) {
+  constructor({ setup, kernel }: HttpHost) {
+    const { settings, env, file = "createHost" } = setup;
     const named = Object.entries(settings.http.tokens);
     const general = env.PACKMUX_TOKEN?.trim();
     this.areNeeded = general !== undefined || named.length > 0;
@@ -43,7 +47,8 @@ export class Tokens {
       const { fill, unset } = new Placeholders(env);
       const value = fill(token).trim();
       const problem = unset.size > 0 ? `${[...unset].join(" and ")} is not set.` : this.#refusalOf(value);
-      if (problem) this.problems.push(fault("CONFIG_INVALID", file, `http.tokens.${name}.token: ${problem}`));
+      const wrong = problem ? `token: ${problem}` : profileProblem(kernel, profile);
+      if (wrong) this.problems.push(fault("CONFIG_INVALID", file, `http.tokens.${name}.${wrong}`));
       else this.#bearers.set(digestOf(value), { name, profile });
     }
   }
@@ -57,6 +62,14 @@ export class Tokens {
     if (!/^[!-~]+$/.test(value)) return ONE_WORD;
     return this.#bearers.has(digestOf(value)) ? "another token has the same value." : undefined;
   }
+}
+
+/** An unknown profile stands for `core`, which may be more than the token was given. */
+function profileProblem({ policy, catalog }: Kernel, profile: string): string | undefined {
+  const [unknown] = chooseProfile(policy, catalog, { profile }).unknown;
+  if (unknown === undefined) return undefined;
+  const near = nearest(unknown, [...policy.profiles.keys(), ...catalog.packs.map((pack) => pack.name)], 1);
+  return `profile: there is no profile or pack "${unknown}".${didYouMean(near)}`;
 }
 
 function digestOf(token: string): string {

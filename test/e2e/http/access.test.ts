@@ -3,7 +3,8 @@ import { CLIENTS, packmux } from "../../support/client.ts";
 import { connectHttp, INITIALIZE, send, serveHttp } from "../../support/http.ts";
 import { journal, packProject } from "../../support/packs.ts";
 import { ALL, MAIL, officeProject } from "../../support/profiles.ts";
-import { write } from "../../support/project.ts";
+import { project, write } from "../../support/project.ts";
+import { workshopServer } from "../../support/servers.ts";
 
 const [V1, , MODERN] = CLIENTS;
 const statusOf = async (...args) => (await send(...args)).status;
@@ -94,7 +95,8 @@ test("a reload that removes the last token leaves the server closed", async () =
 });
 
 test.for([
-  ["--http 0.0.0.0:0", {}, "Set PACKMUX_TOKEN"],
+  // An address reserved for documentation, on which nothing can listen.
+  ["--http 192.0.2.1:0", {}, "Set PACKMUX_TOKEN"],
   ["--http eighty", {}, "is not [HOST:]PORT"],
   ["--stateless", {}, "goes with --http"],
   [
@@ -137,4 +139,15 @@ test("a request past a limit is refused at once, and the server goes on", async 
   write(dir, { go: "" });
   expect(await Promise.all(waiting)).toEqual(["done", "done"]);
   expect(await old.text("wait", {})).toBe("done");
+});
+
+test("a resource that its server lets anyone cache is private behind packmux", async () => {
+  const mcpServers = { shop: workshopServer("modern-only") };
+  const dir = project({ "mcp.config.json": { profile: "full", mcpServers } });
+  await packmux(dir, ["index"]);
+  const { client } = await connectHttp((await serveHttp(dir)).url, { client: MODERN });
+  expect(await client.readResource({ uri: "plan://bench" })).toMatchObject({
+    ttlMs: 5_000,
+    cacheScope: "private",
+  });
 });
