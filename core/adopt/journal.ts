@@ -22,6 +22,16 @@ const adoption = z.object({
   servers: z.array(z.object({ name: z.string(), as: z.string(), directOnly: z.array(z.string()) })),
 });
 
+const skillFolder = z.object({
+  config: z.string(),
+  /** For a project's config. */
+  project: z.string().optional(),
+  from: z.string(),
+  pack: z.string(),
+  /** Those that were given its pack. */
+  profiles: z.array(z.string()),
+});
+
 const history = z.object({
   /** The backup from before the first change, unless init made the file. */
   original: z.string().optional(),
@@ -34,17 +44,21 @@ const history = z.object({
 const journal = z.object({
   version: z.literal(1, "this packmux reads version 1; upgrade it"),
   adoptions: z.array(adoption),
+  skills: z.array(skillFolder).default([]),
   files: z.record(z.string(), history),
 });
 
 /** One block of servers that one run moved. */
 export type Adoption = z.output<typeof adoption>;
+/** A folder of skills that a run named in a config. */
+export type SkillFolder = z.output<typeof skillFolder>;
 type History = z.output<typeof history>;
 
 /** What init has done, for `--undo`. Every change to a user's file goes through it. */
 export class Journal {
   readonly folder: string;
   adoptions: Adoption[];
+  skills: SkillFolder[];
   readonly #files: Record<string, History>;
   readonly #file: string;
 
@@ -57,6 +71,7 @@ export class Journal {
     const { data, error } = journal.safeParse(stored);
     if (!data) throw fault("CONFIG_INVALID", this.#file, describeIssues(error.issues));
     this.adoptions = data.adoptions;
+    this.skills = data.skills;
     this.#files = data.files;
   }
 
@@ -96,14 +111,17 @@ export class Journal {
   }
 
   isInUse(file: string): boolean {
-    return this.adoptions.some((one) => one.file === file || one.config === file);
+    return (
+      this.adoptions.some((one) => one.file === file || one.config === file) ||
+      this.skills.some((one) => one.config === file)
+    );
   }
 
   save(): Promise<void> {
     const files = Object.fromEntries(Object.entries(this.#files).filter(([file]) => this.isInUse(file)));
     return writePrivate(
       this.#file,
-      `${JSON.stringify({ version: 1, adoptions: this.adoptions, files }, null, 2)}\n`,
+      `${JSON.stringify({ version: 1, adoptions: this.adoptions, skills: this.skills, files }, null, 2)}\n`,
     );
   }
 }

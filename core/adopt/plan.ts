@@ -18,7 +18,7 @@ import { written } from "./server.ts";
 export interface Target {
   file: string;
   setup: Setup;
-  /** Those of its `packs`, which no server may share. */
+  /** Those of its `packs` and `skills`, which no server may share. */
   packNames: readonly string[];
 }
 

@@ -35,7 +35,7 @@ export async function undo(
   return notes;
 }
 
-function isLastChange(file: string, journal: Journal): boolean {
+export function isLastChange(file: string, journal: Journal): boolean {
   return !journal.isInUse(file) && journal.isUntouched(file);
 }
 

@@ -6,11 +6,13 @@ import { discover, type Findings } from "../adopt/discover.ts";
 import { Journal } from "../adopt/journal.ts";
 import { keep, type Plan, Planner } from "../adopt/plan.ts";
 import { fault, messageOf } from "../kernel/errors.ts";
+import { lazy } from "../system/lazy.ts";
 import { type Log, stderrLog } from "../system/log.ts";
 import { realPath } from "../system/paths.ts";
 import { count } from "../system/text.ts";
 import { launcher, readTarget, savingsOf, tryServers } from "./init/host.ts";
 import { printOutcome, printPlans, shortened } from "./init/report.ts";
+import { offerSkills } from "./init/skills.ts";
 import { offerStarter } from "./init/starter.ts";
 import { undoAll } from "./init/undo.ts";
 import { print } from "./output.ts";
@@ -34,7 +36,7 @@ export async function run({ from, yes, dryRun = false, undo, verbose }: InitFlag
   const plans = await planAll(findings, machine, log);
   printPlans(plans, findings.elsewhere);
   for (const problem of findings.problems) log.error(`${problem} Its servers were left alone.`);
-  const code = findings.problems.length > 0 ? 1 : 0;
+  let code = findings.problems.length > 0 ? 1 : 0;
 
   const servers = plans.flatMap(({ moves }) => moves).length;
   if (plans.length === 0 && code === 0 && findings.elsewhere.length === 0) {
@@ -43,12 +45,14 @@ export async function run({ from, yes, dryRun = false, undo, verbose }: InitFlag
   } else if (servers === 0) print("Nothing to move.");
   else if (dryRun) print("This was a dry run: nothing was started or written.");
   else if (yes || (await confirm(`Start ${count(servers, "server")} once, and move those that answer?`)))
-    return (await carryOut(plans, journal, log)) || code;
+    code = (await carryOut(plans, journal, log)) || code;
   else {
     print("Nothing was changed. --yes moves them without asking.");
     return 1;
   }
-  return code;
+  if (from !== undefined) return code;
+  const agrees = async (question: string): Promise<boolean> => yes ?? confirm(question);
+  return (await offerSkills(journal, { project, dryRun }, agrees, log)) || code;
 }
 
 /** A file that is wrong becomes one of the problems, and spoils no other. */
@@ -90,12 +94,15 @@ function keepAll(plan: Plan, reason: unknown): void {
   for (const move of plan.moves) keep(plan, move, reason);
 }
 
+/** One reader for all questions, since it takes more than one line from a pipe. */
+const answers = lazy(() =>
+  createInterface({ input: process.stdin, terminal: false })[Symbol.asyncIterator](),
+);
+
 /** No answer at all, as in a script, is a no. */
 async function confirm(question: string): Promise<boolean> {
-  const lines = createInterface({ input: process.stdin, terminal: false });
   process.stderr.write(`${question} [y/N] `);
-  const answer = await lines[Symbol.asyncIterator]().next();
-  lines.close();
+  const answer = await answers().next();
   if (!process.stdin.isTTY) process.stderr.write("\n");
   return /^\s*y(es)?\s*$/i.test(String(answer.value));
 }

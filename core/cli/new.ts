@@ -83,7 +83,7 @@ function packageFor(name: string): object {
     keywords: [PACK_KEYWORD],
     type: "module",
     exports: "./index.ts",
-    files: ["**/*.ts", "!**/*.test.ts", MANIFEST_FILE],
+    files: ["**/*.ts", "!**/*.test.ts", "skills", MANIFEST_FILE],
     scripts: { test: "vitest run", check: "tsc", build: "packmux build", prepack: "packmux build" },
     dependencies: { zod: own.dependencies.zod },
     devDependencies: {

@@ -34,9 +34,10 @@ export const launcher: Launcher = (config, profile) => {
 export async function readTarget(file: string, log: Log): Promise<Target> {
   const root = dirname(file);
   const setup = isFile(file)
-    ? await loadConfig(file)
+    ? await loadConfig(file, [file])
     : { settings: parseConfig({}, file), root, file, imports: [], env: await environmentOf(root) };
-  const packNames = await withOnly({ packs: setup.settings.packs }, setup, log, async (runtime) => {
+  const { packs, skills } = setup.settings;
+  const packNames = await withOnly({ packs, skills }, setup, log, async (runtime) => {
     await runtime.settled();
     return runtime.kernel.catalog.allPacks.map(({ name }) => name);
   });

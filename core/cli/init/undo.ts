@@ -7,6 +7,7 @@ import { realPath } from "../../system/paths.ts";
 import { count, oneLine } from "../../system/text.ts";
 import { print } from "../output.ts";
 import { shortened } from "./report.ts";
+import { undoSkills } from "./skills.ts";
 
 /** Undoes what `init` would do here: the user's files and this project's, or the one that `from` names. */
 export async function undoAll(
@@ -22,7 +23,9 @@ export async function undoAll(
   const others = new Set(
     journal.adoptions.flatMap((one) => (from !== undefined || isChosen(one) ? [] : (one.project ?? []))),
   );
-  let code = 0;
+  const skills =
+    from === undefined ? journal.skills.filter((one) => (one.project ?? project) === project) : [];
+  let code = await undoSkills(skills, journal, dryRun, log);
 
   for (const file of new Set(chosen.map((one) => one.file))) {
     const adoptions = chosen.filter((one) => one.file === file);
@@ -39,7 +42,7 @@ export async function undoAll(
       code = 1;
     }
   }
-  if (chosen.length === 0) print("Nothing to undo.");
+  if (chosen.length + skills.length === 0) print("Nothing to undo.");
   for (const other of others)
     print(`The servers of ${shortened(other)} stay moved. To undo that, run this there.`);
   return code;

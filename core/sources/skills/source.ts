@@ -90,7 +90,7 @@ export class SkillSource implements ConfiguredSource {
 }
 
 /** From the path as it is written, so that it is the same on every machine: `~/.claude/skills` is `user-claude-skills`. */
-function skillPackName(from: string): string {
+export function skillPackName(from: string): string {
   const steps = from.split(/[\\/]/).map((step) => packNameFrom(step).replaceAll(/^-+|-+$/g, ""));
   const own = steps.findLast((step) => step !== "" && step !== "skills")?.replace(/[-_]skills$/, "");
   return [from.startsWith("~") && "user", own, "skills"].filter(Boolean).join("-");

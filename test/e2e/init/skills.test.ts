@@ -1,0 +1,52 @@
+import { expect, test } from "vitest";
+import { packmux } from "../../support/client.ts";
+import { skill } from "../../support/skills.ts";
+import { PROBE, user, USER_CONFIG } from "./support.ts";
+
+const SKILLS = {
+  ".claude/skills/mine/SKILL.md": skill("mine"),
+  "shop/.agents/skills/ours/SKILL.md": skill("ours"),
+};
+const CLIENTS = {
+  ".cursor/mcp.json": { mcpServers: { probe: PROBE } },
+  "shop/.mcp.json": { mcpServers: { "agents-skills": PROBE } },
+};
+
+test("init serves the usual skill folders through the clients' entries, once, and --undo leaves no trace", async () => {
+  const me = user({ ...SKILLS, ...CLIENTS, ".codex/skills/notes.txt": "no skill" });
+  const before = me.files();
+  expect((await me.init("--dry-run")).stdout).toContain("~/.claude/skills (1 skill)");
+  expect(me.files()).toEqual(before);
+
+  expect((await me.init("--yes")).code).toBe(0);
+  expect(me.data(USER_CONFIG).skills).toEqual(["~/.claude/skills"]);
+  const cursor = await me.session(me.data(".cursor/mcp.json").mcpServers.packmux);
+  expect(await cursor.toolsOf("user-claude-skills")).toEqual(["mine"]);
+  const claude = await me.session(me.data("shop/.mcp.json").mcpServers["packmux-project"]);
+  expect(await claude.toolsOf("agents-skills-2")).toEqual(["ours"]);
+  expect((await me.init("--yes")).stdout).not.toContain("Skills");
+
+  expect((await me.init("--undo")).code).toBe(0);
+  expect(me.files()).toEqual(before);
+});
+
+test.for([
+  ["y\ny\n", ["~/.claude/skills"]],
+  ["y\nn\n", undefined],
+  ["y", undefined],
+])("the skills are a question of their own, answered by %j", async ([input, skills]) => {
+  const me = user({ ...SKILLS, ".cursor/mcp.json": CLIENTS[".cursor/mcp.json"] });
+  const { code, stdout } = await packmux(me.cwd, ["init"], { env: me.env, input });
+  expect([code, me.data(USER_CONFIG).skills]).toEqual([0, skills]);
+  expect(stdout).toContain(".agents/skills (1 skill)\nNo config is there");
+});
+
+test("with no servers the starter config gets them, and --undo keeps what was edited since", async () => {
+  const me = user(SKILLS);
+  await me.init("--yes");
+  const config = me.data("shop/mcp.config.json");
+  expect(config.skills).toEqual([".agents/skills", "~/.claude/skills"]);
+  me.write({ "shop/mcp.config.json": { ...config, skills: [...config.skills, "more"] } });
+  expect((await me.init("--undo")).stdout).toMatch(/^Skills: took .*\n$/);
+  expect(me.data("shop/mcp.config.json")).toEqual({ ...config, skills: ["more"] });
+});
