@@ -1,5 +1,6 @@
 import type { Log } from "../system/log.ts";
 import { distPath } from "../system/paths.ts";
+import { quote } from "../system/shell.ts";
 
 interface ClientEntry {
   command: string;
@@ -27,9 +28,4 @@ export function howToConnect(entry: ClientEntry, name = "packmux"): string {
     "  Claude Desktop, Cursor, Gemini CLI, Windsurf and Cline, in their JSON config:",
     `    ${JSON.stringify({ mcpServers: { [name]: entry } })}`,
   ].join("\n");
-}
-
-export function quote(word: string): string {
-  if (/^[\w./:=,@+-]+$/.test(word)) return word;
-  return process.platform === "win32" ? `"${word}"` : `'${word.replaceAll("'", `'\\''`)}'`;
 }

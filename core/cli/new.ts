@@ -6,7 +6,8 @@ import { packNameFrom, RESERVED_NAMES } from "../kernel/names.ts";
 import { MANIFEST_FILE, PACK_KEYWORD } from "../sources/modules/pack-folder.ts";
 import { PACKAGE_ROOT } from "../system/paths.ts";
 import { readText } from "../system/text.ts";
-import { clientEntry, howToConnect, quote } from "./client-entry.ts";
+import { quote } from "../system/shell.ts";
+import { clientEntry, howToConnect } from "./client-entry.ts";
 import { print } from "./output.ts";
 
 const TEMPLATE = join(PACKAGE_ROOT, "template");

@@ -116,6 +116,10 @@ withConfig(
   .option("--semantic", "also set up semantic search, which downloads a model and its runtime once")
   .option(...JSON_FLAG);
 
+withConfig(command("login <server>", "log in to a remote server, with OAuth", () => import("./login.ts")))
+  .option("--forget", "delete its tokens, and have them revoked")
+  .option("--no-browser", "only print the address to visit");
+
 command("build [dir]", "write a pack's manifest, mcp-pack.json", () => import("./build.ts"))
   .option("--check", "write nothing, and fail if the manifest is missing or stale")
   .option(...JSON_FLAG);

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { isObject } from "../kernel/fit.ts";
 import type { JsonObject } from "../pack/content.ts";
+import { oauthEntry } from "./oauth-entry.ts";
 import { choice, duration, flag, openSection, prefix, section, word, words } from "./values.ts";
 
 /** Clients take numbers and booleans where a program gets text. */
@@ -17,6 +18,7 @@ const fields = openSection({
   cwd: word.optional(),
   url: word.optional(),
   headers: texts.default({}),
+  oauth: oauthEntry.optional(),
   disabled: flag.default(false),
   timeout: duration.optional(),
   /** For starting, connecting and listing. By default `timeout`, but at most 50 s. */
@@ -55,8 +57,17 @@ export const serverEntry: z.ZodType<ServerEntry> = z
 
 /** Clients' own spellings. Their filters and switches must hold here too, or pasting an entry would widen it. */
 function respell(entry: JsonObject): JsonObject {
-  const { transportType, serverUrl, httpUrl, enabled, includeTools, excludeTools, disabledTools, ...own } =
-    entry;
+  const {
+    auth,
+    transportType,
+    serverUrl,
+    httpUrl,
+    enabled,
+    includeTools,
+    excludeTools,
+    disabledTools,
+    ...own
+  } = entry;
   const type = own.type ?? transportType ?? (httpUrl ? "http" : undefined);
   const isCline = "autoApprove" in entry || transportType !== undefined;
   const isToolList = Array.isArray(own.tools);
@@ -65,6 +76,7 @@ function respell(entry: JsonObject): JsonObject {
     type:
       typeof type === "string" ? type.replace(/^\s*streamable[-_]?/i, "").replace(/^local$/, "stdio") : type,
     url: own.url ?? httpUrl ?? serverUrl,
+    oauth: own.oauth ?? (isObject(auth) ? auth : undefined),
     disabled: own.disabled ?? flag.safeParse(enabled).data === false,
     timeout: isCline && typeof own.timeout === "number" ? `${own.timeout}s` : own.timeout,
     include: own.include ?? includeTools ?? (isToolList ? own.tools : undefined),

@@ -45,6 +45,9 @@ export const ERRORS = {
   SERVER_REFUSED: (server: string, reason: string) => `Server "${server}" answered with an error: ${reason}`,
   SERVER_LOST: (server: string, reason: string) =>
     `The call to "${server}" got no answer, and was not sent again since it may have run: ${reason}`,
+  LOGIN_NEEDED: (server: string, what: string, command: string) =>
+    `Server "${server}" needs ${what}. The user has to run this in a terminal: ${command}`,
+  LOGIN_FAILED: (server: string, reason: string) => `The login to "${server}" failed: ${reason}`,
   RESULT_UNKNOWN: (handle: string) =>
     `There is no stored result "${handle}". It may have expired; call the tool again.`,
   RESULT_INVALID: (tool: string, problem: string) => `"${tool}" returned an invalid result: ${problem}`,

@@ -6,7 +6,7 @@ const SHORTEST_SECRET = 6;
 
 export type Redact = (text: string) => string;
 
-function isSecretName(name: string): boolean {
+export function isSecretName(name: string): boolean {
   return SECRET_NAME.test(name);
 }
 

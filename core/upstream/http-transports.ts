@@ -1,4 +1,5 @@
 import {
+  type FetchLike,
   isJSONRPCRequest,
   type JSONRPCMessage,
   ProtocolErrorCode,
@@ -17,6 +18,7 @@ export interface Address {
   url: string;
   headers: Record<string, string>;
   type?: "http" | "sse";
+  fetch?: FetchLike;
 }
 
 type SendOptions = Parameters<StreamableHTTPClientTransport["send"]>[1];
@@ -37,7 +39,7 @@ class HttpTransport extends StreamableHTTPClientTransport {
   }
 }
 
-export function httpTransport({ url, headers }: Address, type: "http" | "sse"): Transport {
+export function httpTransport({ url, headers, fetch }: Address, type: "http" | "sse"): Transport {
   const target = new URL(url);
   const sent = new Headers(headers);
   // fetch refuses a URL with a password in it.
@@ -48,6 +50,7 @@ export function httpTransport({ url, headers }: Address, type: "http" | "sse"): 
   }
   const options: StreamableHTTPClientTransportOptions = {
     requestInit: { headers: Object.fromEntries(sent) },
+    fetch,
   };
   if (type === "http") return new HttpTransport(target, options);
 

@@ -1,6 +1,7 @@
 import { fault, messageOf, PackmuxError } from "../kernel/errors.ts";
 import type { Invocation, OpenPack, Peer } from "../kernel/pack.ts";
 import { untilAborted } from "../kernel/time-limit.ts";
+import { isLoginFault } from "../oauth/account.ts";
 import type { JsonObject, ToolResult } from "../pack/content.ts";
 import type { Redact } from "../system/secrets.ts";
 import { clip } from "../system/text.ts";
@@ -101,7 +102,7 @@ export class Upstream implements OpenPack {
       void old.link.close();
       return (this.#line = line);
     } catch (error) {
-      throw fault("OPEN_FAILED", name, messageOf(error));
+      throw isLoginFault(error) ? error : fault("OPEN_FAILED", name, messageOf(error));
     }
   }
 }

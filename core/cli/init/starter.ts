@@ -3,7 +3,8 @@ import { CLIENTS } from "../../adopt/clients/all.ts";
 import type { Client, Machine } from "../../adopt/clients/client.ts";
 import { findConfig } from "../../config/load.ts";
 import { writeAtomic } from "../../system/write-file.ts";
-import { clientEntry, quote } from "../client-entry.ts";
+import { quote } from "../../system/shell.ts";
+import { clientEntry } from "../client-entry.ts";
 import { print } from "../output.ts";
 import { shortened } from "./report.ts";
 

@@ -3,6 +3,7 @@ import { readEnvFile } from "../../config/environment.ts";
 import type { Setup } from "../../config/load.ts";
 import { Placeholders } from "../../config/placeholders.ts";
 import type { ServerEntry } from "../../config/server-entry.ts";
+import { type OAuthSettings, oauthSettings } from "../../oauth/account.ts";
 import { resolvePath } from "../../system/paths.ts";
 import type { Address, Command } from "../../upstream/dial.ts";
 import { type Secrets, secretsOf } from "./secrets.ts";
@@ -13,6 +14,8 @@ const IF_SET = /^\$\{\w+:-\}$/;
 /** How to reach a server, with every placeholder filled in. */
 export interface Launch {
   target: Command | Address;
+  /** Absent where no login is used. */
+  oauth?: OAuthSettings;
   /** The values that must reach no log, cache or error. */
   secrets: Secrets;
 }
@@ -46,6 +49,7 @@ export async function launchOf(entry: ServerEntry, setup: Setup): Promise<Launch
           cwd: resolvePath(root, fill(entry.cwd ?? ".")),
         }
       : { url: fill(url).trim(), headers: fillAll(entry.headers), type: type === "stdio" ? undefined : type };
+  const oauth = "url" in target ? oauthSettings(entry.oauth, target, fill) : undefined;
 
   if (unset.size > 0) {
     const names = [...unset].join(" and ");
@@ -55,5 +59,5 @@ export async function launchOf(entry: ServerEntry, setup: Setup): Promise<Launch
   }
   if ("url" in target && !(URL.canParse(target.url) && /^https?:\/\//i.test(target.url)))
     throw new Error("its url must start with http:// or https://.");
-  return { target, secrets: secretsOf(target, used) };
+  return { target, oauth, secrets: secretsOf(target, used) };
 }

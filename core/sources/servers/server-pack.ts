@@ -3,6 +3,7 @@ import { fault, messageOf, type PackmuxError } from "../../kernel/errors.ts";
 import type { Manifest } from "../../kernel/manifest.ts";
 import { LONGEST_OPENING } from "../../kernel/loader.ts";
 import { isPending, type Pack } from "../../kernel/pack.ts";
+import { isLoginFault } from "../../oauth/account.ts";
 import { redactor } from "../../system/secrets.ts";
 import type { SourceContext } from "../context.ts";
 import { digest, type ManifestCache, sameManifest } from "../manifest-cache.ts";
@@ -95,7 +96,7 @@ export class ServerPack implements Member {
       .then((runner) => runner.index(this.#dismissal.signal))
       .catch((error: unknown) => {
         // A list that is known stays through an outage.
-        const problem = fault("PACK_INVALID", this.#name, messageOf(error));
+        const problem = isLoginFault(error) ? error : fault("PACK_INVALID", this.#name, messageOf(error));
         this.pack = this.#manifest ? { ...this.pack, warning: messageOf(error) } : this.#unusable(problem);
         this.#context.host.onChange();
         if (this.#manifest) throw problem;

@@ -1,9 +1,11 @@
 import { messageOf } from "../../kernel/errors.ts";
 import type { Manifest } from "../../kernel/manifest.ts";
 import type { OpenPack, Peer } from "../../kernel/pack.ts";
+import { isLoginFault } from "../../oauth/account.ts";
+import { Bearer } from "../../oauth/bearer.ts";
 import { baseEnv } from "../../system/base-env.ts";
 import { labelledLog } from "../../system/log.ts";
-import { redactor } from "../../system/secrets.ts";
+import { type Redact, redactor } from "../../system/secrets.ts";
 import { clip } from "../../system/text.ts";
 import { BackOff } from "../../upstream/back-off.ts";
 import { dial, type Line } from "../../upstream/dial.ts";
@@ -39,24 +41,36 @@ export interface RunnerOptions {
 export class ServerRunner {
   readonly #options: RunnerOptions;
   readonly #history: ServerHistory;
+  readonly #bearer: Bearer | undefined;
+  readonly #redact: Redact;
 
   constructor(options: RunnerOptions) {
-    this.#options = options;
+    const { name, launch, host } = (this.#options = options);
+    const { target, oauth } = launch;
+    const redact = redactor(launch.secrets.all);
+    this.#bearer = oauth && "url" in target ? new Bearer({ name, ...target, oauth }, host.setup) : undefined;
+    this.#redact = (text) => redact(this.#bearer?.redact(text) ?? text);
     this.#history = { backOff: new BackOff(), callers: options.callers };
   }
 
   async index(signal: AbortSignal): Promise<void> {
-    await (await this.#connect(signal, NOBODY)).link.close();
+    try {
+      await (await this.#connect(signal, NOBODY)).link.close();
+    } catch (error) {
+      // A session that has no meta-tools cannot ask for another try.
+      if (isLoginFault(error)) this.#bearer?.onLogin(() => void this.index(signal).catch(() => {}), signal);
+      throw error;
+    }
   }
 
   async open(signal: AbortSignal, opener: Peer | undefined): Promise<OpenPack> {
-    const { name, launch } = this.#options;
+    const { name } = this.#options;
     const connect = this.#connect.bind(this);
     return new Upstream(await connect(signal, opener), {
       ...this.#history,
       name,
       connect,
-      redact: redactor(launch.secrets.all),
+      redact: this.#redact,
     });
   }
 
@@ -65,7 +79,8 @@ export class ServerRunner {
     const timeout = this.#options.timeout();
     const { backOff } = this.#history;
     const { target } = launch;
-    const redact = redactor(launch.secrets.all);
+    const redact = this.#redact;
+    const login = this.#bearer?.attach();
     const onListing = (listing: Listing): Promise<void> =>
       onManifest(serverManifest(name, listing, launch.secrets));
     const env = "env" in target && {
@@ -83,11 +98,16 @@ export class ServerRunner {
     const options = { name, opener, redact, onListing, signal: AbortSignal.any([outer, expiry.signal]) };
     let line: Line | undefined;
     try {
-      line = await dial({ ...target, ...env }, { ...options, log: labelledLog(host.log, name, redact) });
+      line = await dial(
+        { ...target, ...env, fetch: login?.fetch },
+        { ...options, log: labelledLog(host.log, name, redact) },
+      );
       await onListing(line.link.listing);
       return line;
     } catch (error) {
       await line?.link.close();
+      // With no back-off, so that the first call after a login works.
+      if (login?.fault) throw login.fault;
       const reason = clip(messageOf(error), LONGEST_REASON);
       if (!outer.aborted) backOff.failed(reason);
       throw new Error(reason, { cause: error });

@@ -1,0 +1,113 @@
+import { createInterface } from "node:readline";
+import open from "open";
+import { findConfig, loadConfig, type Setup } from "../config/load.ts";
+import { serverEntry } from "../config/server-entry.ts";
+import { fault, messageOf } from "../kernel/errors.ts";
+import { didYouMean, nearest } from "../kernel/nearest.ts";
+import type { Account } from "../oauth/account.ts";
+import { logIn, type Visit } from "../oauth/log-in.ts";
+import { LoginFile } from "../oauth/store.ts";
+import { revoke } from "../oauth/tokens.ts";
+import { launchOf } from "../sources/servers/launch.ts";
+import { serverName, ServerSource } from "../sources/servers/source.ts";
+import { describeIssues } from "../system/issues.ts";
+import { type Log, stderrLog } from "../system/log.ts";
+import { userFolders } from "../system/paths.ts";
+import { count } from "../system/text.ts";
+import { print } from "./output.ts";
+import { type CommonFlags, NO_CONFIG } from "./runtime.ts";
+
+interface Flags extends CommonFlags {
+  forget?: boolean;
+  browser: boolean;
+}
+
+export async function run(given: string, flags: Flags): Promise<void> {
+  const log = stderrLog(flags.verbose);
+  const name = serverName(given);
+  const setup = await loadConfig(findConfig(flags.config));
+  if (flags.forget) return forget(name, setup);
+  if (!setup.file) throw fault("USAGE", NO_CONFIG);
+
+  const account = await accountOf(name, setup);
+  await logIn(account, LoginFile.of(account, setup.env), visitor(name, flags.browser, log));
+  print(`Logged in to "${name}".`);
+  const tools = await index(name, setup, log);
+  if (tools !== undefined) print(`It has ${count(tools, "tool")}.`);
+}
+
+function entryOf(name: string, { settings }: Setup): [string, unknown] {
+  const entries = Object.entries(settings.mcpServers);
+  const entry = entries.find(([key]) => serverName(key) === name);
+  if (entry) return entry;
+  const names = entries.map(([key]) => serverName(key));
+  const help = didYouMean(nearest(name, names)) || ` It has ${names.join(", ") || "none"}.`;
+  throw fault("USAGE", `The config has no server "${name}".${help}`);
+}
+
+async function accountOf(name: string, setup: Setup): Promise<Account> {
+  const [key, raw] = entryOf(name, setup);
+  const { data: entry, error } = serverEntry.safeParse(raw);
+  if (!entry)
+    throw fault("CONFIG_INVALID", setup.file ?? "", describeIssues(error.issues, `mcpServers.${key}`));
+  const { target, oauth } = await launchOf(entry, setup).catch((problem: unknown) => {
+    throw fault("PACK_INVALID", name, messageOf(problem));
+  });
+  if (!("url" in target))
+    throw fault("USAGE", `"${name}" is a local command. Only a server with a "url" has a login.`);
+  if (oauth) return { name, ...target, oauth };
+  const reason =
+    entry.oauth?.enabled === false ? 'has "oauth" turned off' : "has an Authorization header or a password";
+  throw fault("USAGE", `"${name}" ${reason} in the config, so a login would not be used.`);
+}
+
+function visitor(name: string, opensBrowser: boolean, log: Log): Visit {
+  return ({ href }, offer) => {
+    print(`To log in to "${name}", visit:\n\n  ${href}\n`);
+    print(
+      "If the browser is on another machine, its last page will not load. Paste that page's address here.",
+    );
+    createInterface({ input: process.stdin }).on("line", (line) => {
+      if (line.trim() && !offer(line.trim()))
+        log.warn('That is not the address that this login ends at. It has "code=" in it.');
+    });
+    if (opensBrowser) open(href).catch((error: unknown) => log.debug(`No browser: ${messageOf(error)}`));
+  };
+}
+
+/** Proves the login and fills the cache, without starting any other server. */
+async function index(name: string, setup: Setup, log: Log): Promise<number | undefined> {
+  const mcpServers = Object.fromEntries([entryOf(name, setup)]) as Setup["settings"]["mcpServers"];
+  const source = new ServerSource({
+    setup: { ...setup, settings: { ...setup.settings, mcpServers } },
+    cacheDir: userFolders(setup.env).cache,
+    log,
+    mode: "serve",
+    onChange: () => {},
+  });
+  try {
+    await source.update();
+    await (source.packs()[0]?.refresh?.() ?? source.settled());
+    const [pack] = source.packs();
+    if (pack?.problem) throw pack.problem;
+    return pack?.manifest.tools.length;
+  } finally {
+    await source.close();
+  }
+}
+
+/** It goes by the name alone where the server has left the config, or can no longer be read from it. */
+async function forget(name: string, setup: Setup): Promise<void> {
+  const account = await accountOf(name, setup).catch(() => undefined);
+  const own = account && LoginFile.of(account, setup.env);
+  const named = await LoginFile.named(name, setup.env);
+  const files = named.filter(({ path }) => !own || path === own.path);
+  if (files.length === 0) print(`There is no login to "${name}".`);
+  for (const file of files) {
+    const login = await file.read();
+    await file.update(() => undefined);
+    const isOver = !login?.tokens || (await revoke(login, account?.oauth ?? {}).catch(() => false));
+    const advice = " Its provider did not revoke it; you can do that in your account there.";
+    print(`Forgot the login to "${name}".${isOver ? "" : advice}`);
+  }
+}

@@ -1,0 +1,72 @@
+import { randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { createServer, type Server, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
+import { isLoopback } from "./tokens.ts";
+
+const ANY_FREE_PORT = "http://127.0.0.1:0/callback";
+
+/** The loopback address to which the browser comes back. It takes one answer, and only to its own question. */
+export class Redirect {
+  readonly state = randomBytes(24).toString("base64url");
+  readonly uri: string;
+  /** The query that the browser came back with. */
+  readonly answer: Promise<URLSearchParams>;
+  readonly #server: Server;
+  readonly #waiting: ServerResponse[] = [];
+  #resolve: (query: URLSearchParams) => void = () => {};
+
+  private constructor(server: Server, uri: string) {
+    this.#server = server;
+    this.uri = uri;
+    this.answer = new Promise((resolve) => (this.#resolve = resolve));
+    server.on("request", ({ url = "" }, response) => {
+      if (this.offer(url)) this.#waiting.push(response);
+      else void reply(response, 400, "This is not the login that packmux is waiting for.");
+    });
+  }
+
+  static async listen(wanted = ANY_FREE_PORT): Promise<Redirect> {
+    const url = URL.canParse(wanted) ? new URL(wanted) : undefined;
+    if (url?.protocol !== "http:" || !isLoopback(url.hostname))
+      throw new Error(
+        'its "redirectUri" must start with http://127.0.0.1, http://localhost or http://[::1].',
+      );
+    const server = createServer().listen(
+      Number(url.port || 0),
+      url.hostname === "[::1]" ? "::1" : "127.0.0.1",
+    );
+    await once(server, "listening").catch((error: NodeJS.ErrnoException) => {
+      if (error.code !== "EADDRINUSE") throw error;
+      throw new Error(`port ${url.port} is in use. End the program, or the other login, that has it.`);
+    });
+    // A registered address is compared letter by letter, so it stays as it was written.
+    if (Number(url.port) > 0) return new Redirect(server, wanted);
+    url.port = String((server.address() as AddressInfo).port);
+    return new Redirect(server, url.href);
+  }
+
+  /** Takes an address that the browser was sent to, and tells whether it was the awaited one. */
+  offer(address: string): boolean {
+    const query = URL.canParse(address, this.uri) ? new URL(address, this.uri).searchParams : undefined;
+    if (query?.get("state") !== this.state || !(query.has("code") || query.has("error"))) return false;
+    this.#resolve(query);
+    return true;
+  }
+
+  /** The browser has been kept waiting, so that its page can say how the login really went. */
+  async close(status: number, page: string): Promise<void> {
+    await Promise.all(this.#waiting.map((response) => reply(response, status, page)));
+    this.#server.close().closeAllConnections();
+  }
+}
+
+async function reply(response: ServerResponse, status: number, text: string): Promise<void> {
+  if (response.destroyed) return;
+  const headers = {
+    "content-type": "text/plain; charset=utf-8",
+    "x-content-type-options": "nosniff",
+    "cache-control": "no-store",
+  };
+  await once(response.writeHead(status, headers).end(`${text}\n`), "close");
+}
