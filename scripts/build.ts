@@ -1,9 +1,10 @@
-// Builds dist/: the bundle, the types, the first-party packs with their manifests, and the licence notices.
+// Builds dist/: the bundle, the dashboard, the types, the first-party packs with their manifests, and the licence notices.
 import { execFileSync } from "node:child_process";
 import { chmodSync, cpSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { build, type Plugin, type RolldownOutput } from "rolldown";
+import { bundleDashboard, FONT } from "./build-dashboard.ts";
 import { licenceNotices } from "./licences.ts";
 
 const ENTRIES = {
@@ -68,9 +69,9 @@ function bundlePack(name: string): Promise<RolldownOutput> {
 
 rmSync("dist", { recursive: true, force: true });
 const packs = readdirSync("packs");
-const bundles = await Promise.all([bundleHost(), ...packs.map(bundlePack)]);
+const bundles = await Promise.all([bundleHost(), bundleDashboard(), ...packs.map(bundlePack)]);
 chmodSync("dist/cli.js", 0o755);
-writeFileSync("dist/THIRD-PARTY-LICENSES.md", licenceNotices(bundles));
+writeFileSync("dist/THIRD-PARTY-LICENSES.md", licenceNotices(bundles, [FONT]));
 execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "tsconfig.types.json"], {
   stdio: "inherit",
 });

@@ -1,6 +1,7 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { RolldownOutput } from "rolldown";
+import { globSync } from "tinyglobby";
 
 interface PackageJson {
   name: string;
@@ -8,12 +9,12 @@ interface PackageJson {
   license?: string;
 }
 
-/** The licence of every package whose code is in a bundle, since those packages are not installed with it. */
-export function licenceNotices(bundles: readonly RolldownOutput[]): string {
+/** The licence of every package that is bundled or copied from, since those packages are not installed with it. */
+export function licenceNotices(bundles: readonly RolldownOutput[], copied: readonly string[]): string {
   const modules = bundles.flatMap(({ output }) =>
     output.flatMap((chunk) => (chunk.type === "chunk" ? chunk.moduleIds : [])),
   );
-  const folders = modules.flatMap(
+  const folders = [...modules, ...copied].flatMap(
     (id) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(id.replaceAll("\\", "/"))?.[0] ?? [],
   );
   return ["# Bundled software", ...[...new Set(folders)].sort().map(notice)].join("\n\n");
@@ -23,7 +24,10 @@ function notice(folder: string): string {
   const { name, version, license } = JSON.parse(
     readFileSync(join(folder, "package.json"), "utf8"),
   ) as PackageJson;
-  const files = readdirSync(folder).filter((file) => /^(licen[cs]e|notice)/i.test(file));
+  const files = globSync(["{licen[cs]e,notice}*", "licenses/*"], {
+    cwd: folder,
+    caseSensitiveMatch: false,
+  }).sort();
   const texts = files.map((file) => readFileSync(join(folder, file), "utf8").trim());
   return [`## ${name} ${version} (${license})`, ...texts].join("\n\n");
 }

@@ -104,6 +104,10 @@ withConfig(command("stats", "show which tools are used, and what that saves", ()
   .option("--apply", "write those to the config")
   .option(...JSON_FLAG);
 
+withConfig(
+  command("dashboard", "see costs and use, and try tools, in a browser", () => import("./dashboard.ts")),
+).option("--port <port>", "the port on loopback (default: any free one)");
+
 command("new <dir>", "make a pack, with a tool and a test, in a new folder", () => import("./new.ts"));
 
 withConfig(

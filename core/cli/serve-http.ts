@@ -1,4 +1,5 @@
 import { findConfig, loadConfig } from "../config/load.ts";
+import { createDashboard } from "../dashboard/dashboard.ts";
 import { parseAddress } from "../protocol/http/listen.ts";
 import { serveHttp } from "../protocol/http/service.ts";
 import { logServing } from "../protocol/serving-log.ts";
@@ -21,7 +22,13 @@ export async function run(flags: ServeFlags & { http: string }): Promise<void> {
       runtime.kernel.events.on("call", ({ ms, ...call }) =>
         writeJsonLine("info", "call", { ...call, ms: Math.round(ms) }),
       );
-    await serveHttp(runtime, address, flags);
+    await serveHttp(runtime, address, {
+      ...flags,
+      annex(endpoint, isExposed) {
+        const { routes, urlAt } = createDashboard(runtime, endpoint, isExposed);
+        return { routes, announce: (origin) => runtime.log.info(`dashboard at ${urlAt(origin)}`) };
+      },
+    });
   } finally {
     await runtime.close();
   }

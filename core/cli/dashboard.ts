@@ -1,0 +1,31 @@
+import { Hono } from "hono";
+import { createDashboard } from "../dashboard/dashboard.ts";
+import { fault } from "../kernel/errors.ts";
+import { listenerOf } from "../protocol/http/app.ts";
+import type { HttpEnv } from "../protocol/http/context.ts";
+import { listen } from "../protocol/http/listen.ts";
+import { interrupted } from "../system/signals.ts";
+import { print } from "./output.ts";
+import { type CommonFlags, withRuntime } from "./runtime.ts";
+
+export async function run({ port = "0", ...flags }: CommonFlags & { port?: string }): Promise<void> {
+  if (!/^\d+$/.test(port.trim()) || Number(port) > 65_535)
+    throw fault(
+      "USAGE",
+      `--port needs a number up to 65535, not "${port}". For another host, use serve --http HOST:PORT.`,
+    );
+
+  // The page fills as packs are indexed, so there is no need to wait for them.
+  return withRuntime({ ...flags, atOnce: true }, async (runtime) => {
+    const { routes, urlAt } = createDashboard(runtime);
+    const app = new Hono<HttpEnv>({ strict: false })
+      .get("/", (context) => context.redirect("/dashboard"))
+      .route("/", routes);
+    const { server, origin } = await listen(listenerOf(app), { host: "127.0.0.1", port: Number(port) });
+    const ending = interrupted();
+    print(urlAt(origin));
+    runtime.log.info("Open that in a browser. Whoever has the link can run your tools. Ctrl+C ends it.");
+    await ending;
+    server.close().closeAllConnections();
+  });
+}

@@ -1,0 +1,140 @@
+import type { TreemapSeriesOption } from "echarts/charts";
+import type { VNode } from "preact";
+import { useMemo } from "preact/hooks";
+import { count, percent, short } from "../format.ts";
+import { isDark } from "../state/theme.ts";
+import { Chart, type ChartOption, tooltip } from "./chart.tsx";
+import { ink, mix, NEUTRAL } from "./palette.ts";
+
+/** A tile with less of the map than this has no room for a name. */
+const LABELLED_SHARE = { wide: 0.0066, narrow: 0.03 };
+
+export interface Tile {
+  label: string;
+  tokens: number;
+  /** Its listed name, if it is a tool of the catalogue. */
+  tool?: string;
+  isOutOfReach?: boolean;
+}
+
+export interface Group {
+  name: string;
+  colour: string;
+  tokens: number;
+  tiles: Tile[];
+}
+
+/** What ECharts hands back of a node. */
+interface Picked {
+  group?: Group;
+  tile?: Tile;
+}
+
+type Node = NonNullable<TreemapSeriesOption["data"]>[number] & Picked;
+
+interface Props {
+  groups: Group[];
+  onPick: (picked: Picked) => void;
+}
+
+export function Treemap({ groups, onPick }: Props): VNode {
+  const dark = isDark.value;
+  const option = useMemo(() => optionFor(groups, dark), [groups, dark]);
+  return (
+    <Chart
+      kind="treemap"
+      label="Treemap of tokens by pack and tool. The list beside it has the same figures."
+      option={option}
+      onPick={(item) => onPick(item ?? {})}
+    />
+  );
+}
+
+function optionFor(groups: Group[], dark: boolean): ChartOption {
+  const total = groups.reduce((sum, { tokens }) => sum + tokens, 0);
+  return {
+    tooltip: tooltip(({ data: { group, tile } = {} }: { data?: Picked }) => {
+      const tokens = (tile ?? group)?.tokens ?? 0;
+      return (
+        group && (
+          <>
+            <strong>{tile?.label ?? group.name}</strong>
+            <span class="muted">
+              {tile ? group.name : count(group.tiles.length, "tool")}
+              {tile?.isOutOfReach && ", out of reach"}
+            </span>
+            {count(tokens, "token")}, {percent(tokens, total)} of this map
+          </>
+        )
+      );
+    }),
+    series: {
+      type: "treemap",
+      left: 0,
+      top: 0,
+      right: 0,
+      bottom: 0,
+      roam: false,
+      nodeClick: false,
+      breadcrumb: { show: false },
+      animationDurationUpdate: 350,
+      squareRatio: 1.3,
+      visibleMin: 4,
+      levels: [{ itemStyle: { gapWidth: 4, borderColor: ink().surface } }],
+      data: groups.map((group) => nodeOf(group, total, dark)),
+    },
+  };
+}
+
+function nodeOf(group: Group, total: number, dark: boolean): Node {
+  const { surface, text, muted } = ink();
+  const hue = group.tiles.every((tile) => tile.isOutOfReach) ? NEUTRAL : group.colour;
+  const largest = Math.max(...group.tiles.map(({ tokens }) => tokens));
+  const fill = ({ tokens, isOutOfReach }: Tile): string =>
+    isOutOfReach
+      ? mix(surface, NEUTRAL, 0.2)
+      : mix(surface, hue, (dark ? 0.3 : 0.28) + 0.36 * Math.sqrt(tokens / largest));
+  const ground = mix(surface, hue, 0.13);
+  const least = total * (innerWidth < 860 ? LABELLED_SHARE.narrow : LABELLED_SHARE.wide);
+  const heading = {
+    show: true,
+    height: 24,
+    padding: [0, 4],
+    color: mix(hue, text, dark ? 0.45 : 0.5),
+    fontSize: 12,
+    fontWeight: 600,
+    // A function, since ECharts would read a string as a template.
+    formatter: () => `${group.name}  ${short(group.tokens)}`,
+  };
+  return {
+    id: group.name,
+    group,
+    value: group.tokens,
+    upperLabel: heading,
+    emphasis: { upperLabel: heading },
+    itemStyle: { borderWidth: 3, gapWidth: 2, borderRadius: 8, borderColor: ground },
+    children: group.tiles.map((tile): Node => ({
+      id: `${group.name}/${tile.label}`,
+      group,
+      tile,
+      value: tile.tokens,
+      itemStyle: { color: fill(tile), borderColor: ground, borderRadius: 4 },
+      label: {
+        show: tile.tokens > least,
+        position: "insideTopLeft",
+        padding: 3,
+        color: tile.isOutOfReach ? muted : text,
+        fontSize: tile.tokens > 4 * least ? 13 : 11,
+        overflow: "break",
+        lineHeight: tile.tokens > 4 * least ? 17 : 13,
+        formatter: () => wordsOf(tile.label, group.name),
+      },
+    })),
+  };
+}
+
+/** Words can wrap, and the pack's name stands above them already. */
+function wordsOf(label: string, pack: string): string {
+  const [first, ...rest] = label.split(/[_-]+/);
+  return (first === pack && rest.length > 0 ? rest : [first, ...rest]).join(" ");
+}

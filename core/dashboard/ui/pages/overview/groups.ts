@@ -1,0 +1,40 @@
+import type { CatalogView, Preview } from "../../../shapes.ts";
+import { largestFirst, packColours } from "../../charts/palette.ts";
+import type { Group, Tile } from "../../charts/treemap.tsx";
+
+export type Scope = "all" | "listed";
+
+/** The map's content: the whole catalogue, or what the profile lists along with packmux's own share. */
+export function groupsOf({ packs }: CatalogView, preview: Preview, scope: Scope): Group[] {
+  const colourOf = packColours(packs);
+  const reach = new Set(preview.reach);
+  const listed = new Set(preview.tools.map(({ definition }) => definition.name));
+  const group = (name: string, tiles: Tile[]): Group => ({
+    name,
+    colour: colourOf(name),
+    tokens: tiles.reduce((sum, { tokens }) => sum + tokens, 0),
+    tiles: largestFirst(tiles),
+  });
+  const groups = packs.map(({ name, tools }) =>
+    group(
+      name,
+      tools
+        .filter((tool) => scope === "all" || listed.has(tool.name))
+        .map((tool) => ({
+          label: tool.id.slice(name.length + 1),
+          tokens: tool.tokens,
+          tool: tool.name,
+          isOutOfReach: !reach.has(tool.name),
+        })),
+    ),
+  );
+  if (scope === "listed") groups.push(group("packmux", ownTiles(preview)));
+  return largestFirst(groups.filter(({ tokens }) => tokens > 0));
+}
+
+function ownTiles({ tools, instructionTokens }: Preview): Tile[] {
+  const meta = tools.flatMap(({ definition, tokens, pack }) =>
+    pack ? [] : { label: definition.name, tokens },
+  );
+  return instructionTokens > 0 ? [...meta, { label: "instructions", tokens: instructionTokens }] : meta;
+}

@@ -1,0 +1,127 @@
+import { ArrowLeft, EyeOff, TriangleAlert } from "lucide-preact";
+import type { VNode } from "preact";
+import { useMemo, useRef, useState } from "preact/hooks";
+import { type Group, Treemap } from "../../charts/treemap.tsx";
+import { amount, count } from "../../format.ts";
+import { Choice, useFirst } from "../../parts/controls.tsx";
+import { Bar, Card, PageHead } from "../../parts/layout.tsx";
+import { Empty, Notice, NoTools } from "../../parts/messages.tsx";
+import { ProfileSelect, ProfileStats } from "../../parts/profile.tsx";
+import { linkTo } from "../../state/location.ts";
+import type { View } from "../../state/view.ts";
+import { groupsOf, type Scope } from "./groups.ts";
+
+const SCOPES = [
+  ["all", "All tools"],
+  ["listed", "Listed"],
+] as const;
+
+export function Overview(view: View): VNode {
+  const { catalog, live } = view;
+  const tools = catalog.packs.reduce((sum, pack) => sum + pack.tools.length, 0);
+  const failed = live.packs.filter(({ state, isIndexing }) => state === "failed" && !isIndexing);
+  return (
+    <>
+      <PageHead
+        title="What your tools cost"
+        note={`${count(tools, "tool")} in ${count(catalog.packs.length, "pack")}. Tokens are estimated from size.`}
+        controls={<ProfileSelect catalog={catalog} />}
+      />
+      {failed.length > 0 && (
+        <Notice icon={TriangleAlert}>
+          {count(failed.length, "pack")} did not open. <a href={linkTo("status")}>See why</a>
+        </Notice>
+      )}
+      {tools > 0 ? (
+        <>
+          <ProfileStats {...view} />
+          <TokenMap {...view} />
+        </>
+      ) : (
+        <NoTools isIndexing={live.packs.some((pack) => pack.isIndexing)} />
+      )}
+    </>
+  );
+}
+
+function TokenMap({ catalog, preview }: View): VNode {
+  const [scope, setScope] = useState<Scope>("all");
+  const [focus, setFocus] = useState<string>();
+  const groups = useMemo(() => groupsOf(catalog, preview, scope), [catalog, preview, scope]);
+  const focused = groups.find(({ name }) => name === focus);
+  const shown = useMemo(() => (focused ? [focused] : groups), [focused, groups]);
+  const greyed = groups.some(({ tiles }) => tiles.some((tile) => tile.isOutOfReach));
+  return (
+    <Card
+      title="Tokens by pack and tool"
+      note={`${focused ? "Pick a tool to try it." : "Pick a pack to look inside."}${greyed ? ` Grey is out of reach under ${preview.profile}.` : ""}`}
+      controls={<Choice<Scope> label="Show" options={SCOPES} value={scope} onChange={setScope} />}
+    >
+      {groups.length > 0 ? (
+        <div class="token-map">
+          <Treemap
+            groups={shown}
+            onPick={({ group, tile }) => {
+              if (focused && tile?.tool) location.hash = linkTo("tools", tile.tool);
+              else setFocus(focused && !tile ? undefined : group?.name);
+            }}
+          />
+          <Ranking groups={groups} focused={focused} onFocus={setFocus} />
+        </div>
+      ) : (
+        <Empty icon={EyeOff} title="This profile lists nothing">
+          Give it <code>include</code> or <code>lazyLoad</code> in the config.
+        </Empty>
+      )}
+    </Card>
+  );
+}
+
+interface RankingProps {
+  groups: Group[];
+  focused?: Group;
+  onFocus: (name?: string) => void;
+}
+
+/** The map as a list, which is also the keyboard's way into it. */
+function Ranking({ groups, focused, onFocus }: RankingProps): VNode {
+  const list = useRef<HTMLDivElement>(null);
+  const go = (name?: string): void => {
+    onFocus(name);
+    // The button that was pressed is about to go.
+    list.current?.focus({ preventScroll: true });
+    list.current?.scrollTo(0, 0);
+  };
+  const largest = (focused?.tiles ?? groups)[0]?.tokens ?? 1;
+  const figures = (label: string, tokens: number, colour: string): VNode => (
+    <>
+      <span class="clipped">{label}</span>
+      <span class="number muted">{amount(tokens)}</span>
+      <Bar share={tokens / largest} colour={colour} />
+    </>
+  );
+  const [rows, more] = useFirst(
+    focused?.tiles.map(({ label, tokens, tool }) => (
+      <a key={label} class="ranked" href={tool ? linkTo("tools", tool) : linkTo("profiles")}>
+        {figures(label, tokens, focused.colour)}
+      </a>
+    )) ??
+      groups.map(({ name, tokens, colour }) => (
+        <button key={name} type="button" class="ranked" onClick={() => go(name)}>
+          {figures(name, tokens, colour)}
+        </button>
+      )),
+    50,
+  );
+  return (
+    <div class="ranking" ref={list} tabIndex={-1} role="group" aria-label={focused?.name ?? "Packs"}>
+      {focused && (
+        <button type="button" class="back" onClick={() => go()}>
+          <ArrowLeft size={14} /> All packs
+        </button>
+      )}
+      {rows}
+      {more}
+    </div>
+  );
+}

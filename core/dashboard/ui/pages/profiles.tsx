@@ -1,0 +1,119 @@
+import { ChevronRight, EyeOff } from "lucide-preact";
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import type { Preview } from "../../shapes.ts";
+import { packColours } from "../charts/palette.ts";
+import { amount, count, json } from "../format.ts";
+import { Choice, Code, useFirst } from "../parts/controls.tsx";
+import { Bar, Card, PageHead, Swatch } from "../parts/layout.tsx";
+import { Empty } from "../parts/messages.tsx";
+import { ProfileSelect, ProfileStats } from "../parts/profile.tsx";
+import { chosenProfile, type View } from "../state/view.ts";
+
+const FORMS = [
+  [false, "List"],
+  [true, "JSON"],
+] as const;
+
+export function Profiles(view: View): VNode {
+  const { catalog, preview } = view;
+  return (
+    <>
+      <PageHead
+        title="What a model sees"
+        note="The start of a session under each profile. Choosing one here changes nothing for your clients."
+        controls={<ProfileSelect catalog={catalog} />}
+      />
+      <ProfileStats {...view} />
+      <div class="columns narrow-last">
+        <div class="stack">
+          {preview.instructions && (
+            <Card title="Instructions" note={count(preview.instructionTokens, "token")}>
+              <Code text={preview.instructions} />
+            </Card>
+          )}
+          <ToolList {...view} />
+        </div>
+        <Comparison {...view} />
+      </div>
+    </>
+  );
+}
+
+function Comparison({ catalog: { profiles }, preview }: View): VNode {
+  const [shown, more] = useFirst(profiles, 12);
+  const largest = Math.max(...profiles.map(({ tokens }) => tokens), 1);
+  return (
+    <Card title="Compare" note="Tokens at the start">
+      <div class="ranking">
+        {shown.map(({ name, kind, description, actsAs, listed, tokens }) => (
+          <button
+            key={name}
+            type="button"
+            class="ranked"
+            title={description}
+            aria-pressed={name === (chosenProfile.value || preview.profile)}
+            onClick={() => (chosenProfile.value = name)}
+          >
+            <span class="clipped">
+              {name}{" "}
+              <small class="muted">
+                {actsAs ? `now ${actsAs}, ` : kind === "pack" && "pack, "}
+                {count(listed, "tool")}
+              </small>
+            </span>
+            <span class="number muted">{amount(tokens)}</span>
+            <Bar share={tokens / largest} />
+          </button>
+        ))}
+      </div>
+      {more}
+    </Card>
+  );
+}
+
+function ToolList({ catalog, preview: { tools } }: View): VNode {
+  const [isJson, setIsJson] = useState(false);
+  const [shown, more] = useFirst(tools, 30);
+  const colourOf = packColours(catalog.packs);
+  return (
+    <Card
+      title="Tool list"
+      note={`${count(tools.length, "tool")}, in the order in which they are sent`}
+      controls={<Choice<boolean> label="Form" options={FORMS} value={isJson} onChange={setIsJson} />}
+    >
+      {tools.length === 0 ? (
+        <Empty icon={EyeOff} title="This profile lists nothing">
+          Give it <code>include</code> or <code>lazyLoad</code> in the config.
+        </Empty>
+      ) : isJson ? (
+        <Code text={json(tools.map(({ definition }) => definition))} />
+      ) : (
+        <div>
+          {shown.map((tool) => (
+            <Listed key={tool.definition.name} {...tool} colour={colourOf(tool.pack)} />
+          ))}
+          {more}
+        </div>
+      )}
+    </Card>
+  );
+}
+
+function Listed({ definition, tokens, pack, colour }: Preview["tools"][number] & { colour: string }): VNode {
+  return (
+    <details class="listed">
+      <summary>
+        <ChevronRight size={14} />
+        <code>{definition.name}</code>
+        <span class="clipped muted extra">{definition.description}</span>
+        <span class="badge">
+          <Swatch colour={colour} />
+          {pack ?? "meta-tool"}
+        </span>
+        <span class="number muted">{amount(tokens)}</span>
+      </summary>
+      <Code text={json(definition)} />
+    </details>
+  );
+}

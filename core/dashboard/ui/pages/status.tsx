@@ -1,0 +1,117 @@
+import { TriangleAlert, Users } from "lucide-preact";
+import type { VNode } from "preact";
+import type { LiveView, PackRow, SessionRow } from "../../shapes.ts";
+import { packColours } from "../charts/palette.ts";
+import { amount, count, duration } from "../format.ts";
+import { useFirst } from "../parts/controls.tsx";
+import { Card, PageHead, Swatch } from "../parts/layout.tsx";
+import { Empty, NoTools } from "../parts/messages.tsx";
+import { type Column, Table } from "../parts/table.tsx";
+import type { View } from "../state/view.ts";
+
+type PackLive = LiveView["packs"][number];
+
+const ORDER = ["failed", "opening", "open", "closed"];
+
+const SESSION_COLUMNS: Column<SessionRow>[] = [
+  {
+    title: "Client",
+    cell: ({ id, client }) => (
+      <>
+        {client ?? (id ? "unnamed" : "Sessionless clients")} <code class="muted extra">{id}</code>
+      </>
+    ),
+  },
+  { title: "Token", cell: ({ token }) => token || "–", isExtra: true },
+  { title: "Profile", cell: ({ profile }) => profile },
+  { title: "Loaded", cell: ({ loaded }) => loaded.join(", ") || "–", isExtra: true },
+  { title: "Listed", cell: ({ listed }) => amount(listed), isNumber: true, isExtra: true },
+  { title: "Tokens", cell: ({ tokens }) => amount(tokens), isNumber: true },
+  {
+    title: "Last request",
+    cell: ({ idleMs }) => (idleMs < 5_000 ? "now" : `${duration(idleMs - (idleMs % 1_000))} ago`),
+    isNumber: true,
+  },
+];
+
+export function Status({ catalog, live }: View): VNode {
+  const { sessions, packs } = live;
+  const reasons = new Set(packs.map((pack) => pack.state === "failed" && pack.reason));
+  const rows = new Map(catalog.packs.map((pack) => [pack.name, pack]));
+  const colourOf = packColours(catalog.packs);
+  const [shown, more] = useFirst(
+    packs.toSorted((a, b) => ORDER.indexOf(a.state) - ORDER.indexOf(b.state)),
+    60,
+  );
+  const open = packs.filter(({ state }) => state === "open").length;
+  return (
+    <>
+      <PageHead title="What is running" note={`In this process, packmux ${catalog.version}.`} />
+      <Card
+        title="Sessions"
+        note={sessions?.length ? `${amount(live.sessionCount)} open, the latest first` : undefined}
+      >
+        {sessions?.length ? (
+          <Table columns={SESSION_COLUMNS} rows={sessions} />
+        ) : sessions ? (
+          <Empty icon={Users} title="No client is connected">
+            Point one at <code>{location.origin}/mcp</code>.
+          </Empty>
+        ) : (
+          <Empty icon={Users} title="This process serves no clients">
+            A client that uses stdio runs a packmux of its own. Under <code>packmux serve --http PORT</code>,
+            sessions show here as they come.
+          </Empty>
+        )}
+      </Card>
+      <Card
+        title="Packs"
+        note={`${amount(open)} of ${amount(packs.length)} open. A pack opens when it is loaded or called.`}
+      >
+        {packs.length === 0 && <NoTools isIndexing={false} />}
+        <ul class="packs">
+          {shown.map((pack) => (
+            <PackTile key={pack.name} live={pack} row={rows.get(pack.name)} colour={colourOf(pack.name)} />
+          ))}
+        </ul>
+        {more}
+      </Card>
+      <Warnings warnings={catalog.warnings.filter((warning) => !reasons.has(warning))} />
+    </>
+  );
+}
+
+function Warnings({ warnings }: { warnings: string[] }): VNode | undefined {
+  const [shown, more] = useFirst(warnings, 5);
+  if (warnings.length === 0) return undefined;
+  return (
+    <Card title="Warnings">
+      {shown.map((warning) => (
+        <p key={warning} class="named">
+          <TriangleAlert size={15} class="warn" />
+          <span>{warning}</span>
+        </p>
+      ))}
+      {more}
+    </Card>
+  );
+}
+
+function PackTile({ live, row, colour }: { live: PackLive; row?: PackRow; colour: string }): VNode {
+  const state = live.isIndexing ? "indexing" : live.state;
+  return (
+    <li class={state === "failed" ? "wide" : undefined}>
+      <Swatch colour={colour} />
+      <strong class="clipped" title={row?.description}>
+        {live.name}
+      </strong>
+      <span class={`state ${state}`}>{state}</span>
+      {row && (
+        <p class="muted">
+          {row.kind}, {count(row.tools.length, "tool")}, {count(row.tokens, "token")}
+        </p>
+      )}
+      {live.state === "failed" && !live.isIndexing && <p class="bad prose">{live.reason}</p>}
+    </li>
+  );
+}

@@ -1,0 +1,112 @@
+import { signal } from "@preact/signals";
+import { MousePointerClick, Search, SearchX } from "lucide-preact";
+import type { VNode } from "preact";
+import { useMemo } from "preact/hooks";
+import type { ToolRow } from "../../../shapes.ts";
+import { packColours } from "../../charts/palette.ts";
+import { amount, count } from "../../format.ts";
+import { useFirst } from "../../parts/controls.tsx";
+import { PageHead, Swatch } from "../../parts/layout.tsx";
+import { Empty, NoTools } from "../../parts/messages.tsx";
+import { useAnswer } from "../../state/api.ts";
+import { linkTo, place } from "../../state/location.ts";
+import type { View } from "../../state/view.ts";
+import { ToolDetail } from "./detail.tsx";
+
+/** Outside the page, so that they outlast a visit to another. */
+const [typed, packName] = [signal(""), signal("")];
+
+export function Tools({ catalog: { packs }, live }: View): VNode {
+  const byName = useMemo(
+    () => new Map(packs.flatMap(({ tools }) => tools.map((tool) => [tool.name, tool]))),
+    [packs],
+  );
+  const query = typed.value.trim();
+  const pack = packs.find(({ name }) => name === packName.value);
+  const { revision } = live;
+  const hits = useAnswer("search", query ? { query, pack: pack?.name ?? "" } : undefined, {
+    delay: 120,
+    revision,
+  });
+  // The ranking goes by whole words, and a half-typed name should find its tool too.
+  const named = (pack?.tools ?? [...byName.values()]).filter(({ name }) =>
+    name.toLowerCase().includes(query.toLowerCase()),
+  );
+  const ranked = (query && hits.data?.names) || [];
+  const found = [...new Set([...ranked.flatMap((name) => byName.get(name) ?? []), ...named])];
+  const [shown, more] = useFirst(found, 60);
+  const chosen = byName.get(place.value[1] ?? "");
+  const colourOf = packColours(packs);
+
+  if (byName.size === 0) return <NoTools isIndexing={live.packs.some(({ isIndexing }) => isIndexing)} />;
+  return (
+    <>
+      <PageHead title="Find and try a tool" note="Search ranks here as it does for a model." />
+      <div class={chosen ? "catalogue has-choice" : "catalogue"}>
+        <section class="card finder" aria-label="Catalogue">
+          <div class="filters" role="search">
+            <Search size={16} />
+            <input
+              type="search"
+              aria-label="Search tools"
+              placeholder="A need or a name"
+              maxLength={500}
+              value={typed.value}
+              onInput={({ currentTarget }) => (typed.value = currentTarget.value)}
+            />
+            <select
+              aria-label="Pack"
+              value={pack?.name ?? ""}
+              onChange={({ currentTarget }) => (packName.value = currentTarget.value)}
+            >
+              <option value="">All packs</option>
+              {packs.map(({ name }) => (
+                <option key={name}>{name}</option>
+              ))}
+            </select>
+          </div>
+          <p class="muted" role="status">
+            {hits.error ?? count(found.length, "tool")}
+            {query && hits.data && `, by ${hits.data.mode} search`}
+          </p>
+          <div class="hits">
+            {shown.map((tool) => (
+              <Hit key={tool.name} tool={tool} colour={colourOf(tool.pack)} isChosen={tool === chosen} />
+            ))}
+            {more}
+            {found.length === 0 && hits.data && (
+              <Empty icon={SearchX} title="No tool fits">
+                Nothing matches “{query}”. Try other words{pack && ", or all packs"}.
+              </Empty>
+            )}
+          </div>
+        </section>
+        {chosen ? (
+          <ToolDetail key={chosen.name} tool={chosen} colour={colourOf(chosen.pack)} revision={revision} />
+        ) : (
+          <div class="card extra">
+            <Empty icon={MousePointerClick} title="Pick a tool">
+              Its definition shows here, with a form to run it.
+            </Empty>
+          </div>
+        )}
+      </div>
+    </>
+  );
+}
+
+function Hit({ tool, colour, isChosen }: { tool: ToolRow; colour: string; isChosen: boolean }): VNode {
+  return (
+    <a class="hit" href={linkTo("tools", tool.name)} aria-current={isChosen}>
+      <code class="clipped">{tool.name}</code>
+      <span class="badge">
+        <Swatch colour={colour} />
+        {tool.pack}
+      </span>
+      <span class="clipped muted">{tool.summary || "No description"}</span>
+      <span class="number muted" title="Tokens">
+        {amount(tool.tokens)}
+      </span>
+    </a>
+  );
+}

@@ -1,0 +1,27 @@
+import { copyFileSync, readFileSync, writeFileSync } from "node:fs";
+import { resolve } from "node:path";
+import { build, type RolldownOutput } from "rolldown";
+
+const [SOURCE, OUT] = ["core/dashboard/ui", "dist/dashboard"];
+/** In the order of the cascade. */
+const STYLES = ["theme", "controls", "shell", "pages"];
+
+export const FONT: string = resolve(
+  "node_modules/@fontsource-variable/inter/files/inter-latin-wght-normal.woff2",
+);
+
+/** The dashboard's page, with all that it needs, so that it asks no other host for anything. */
+export async function bundleDashboard(): Promise<RolldownOutput> {
+  const bundle = await build({
+    input: { app: `${SOURCE}/main.tsx` },
+    platform: "browser",
+    tsconfig: `${SOURCE}/tsconfig.json`,
+    transform: { define: { "process.env.NODE_ENV": '"production"' } },
+    output: { dir: OUT, minify: true, comments: false },
+  });
+  const styles = STYLES.map((name) => readFileSync(`${SOURCE}/styles/${name}.css`, "utf8"));
+  writeFileSync(`${OUT}/app.css`, styles.join("\n"));
+  for (const file of ["index.html", "icon.svg"]) copyFileSync(`${SOURCE}/${file}`, `${OUT}/${file}`);
+  copyFileSync(FONT, `${OUT}/inter.woff2`);
+  return bundle;
+}

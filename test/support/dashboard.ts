@@ -1,0 +1,54 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { createInterface } from "node:readline";
+import { onTestFinished } from "vitest";
+import { packProject } from "./packs.ts";
+import { CLI } from "./project.ts";
+
+export const MARKUP = `<img src=x onerror="document.title='run'"><b>bold</b>`;
+export const TOKENS = { PACKMUX_TOKEN: "the-owner's+token", GUEST_TOKEN: "the-guest-token" };
+
+const ORDER = {
+  type: "object",
+  properties: {
+    item: { type: "string", description: MARKUP },
+    amount: { type: "integer" },
+    size: { enum: ["small", "large"] },
+    gift: { type: "boolean" },
+    tags: { type: "array", items: { type: "string" } },
+  },
+  required: ["item"],
+};
+
+/** A shop that guests may use, a vault that they may not, and a pack that does not open. */
+export function shopProject(config = {}) {
+  return packProject(
+    {
+      shop: {
+        tools: `
+          place_order: { description: ${JSON.stringify(`Buy an item ${MARKUP}`)}, input: ${JSON.stringify(ORDER)}, run: (args) => args },
+          await_parcel: {
+            description: "Wait for a delivery.",
+            run: (_args, { signal }) => (note("waiting"), new Promise((end) => signal.addEventListener("abort", () => end(note("cancelled"))))),
+          }`,
+      },
+      vault: { tools: `open_vault: { description: "Unlock the safe.", run: () => "gold" }` },
+      flaky: { setup: `throw new Error(${JSON.stringify(`no key ${MARKUP}`)});` },
+    },
+    config,
+  );
+}
+
+export const WITH_GUEST = { http: { tokens: { guest: { token: "${GUEST_TOKEN}", profile: "shop" } } } };
+
+/** Runs `packmux dashboard` until the test ends. */
+export async function startDashboard(cwd, env = {}) {
+  const child = spawn(process.execPath, [CLI, "dashboard"], { cwd, env: { ...process.env, ...env } });
+  const exited = once(child, "close");
+  onTestFinished(async () => {
+    child.kill("SIGKILL");
+    await exited;
+  });
+  const [link] = await once(createInterface(child.stdout), "line");
+  return { child, exited, link, origin: new URL(link).origin, token: link.split("#token=")[1] };
+}
