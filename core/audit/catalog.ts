@@ -32,7 +32,7 @@ const FOR_SERVERS: Record<string, string> = {
   "similar-descriptions":
     'In the server\'s entry, "exclude" those that you do not need, or give each a "description" under "tools".',
   "not-found-by-search":
-    'Give it "keywords" or a more telling "description" under "tools" in the server\'s entry.',
+    'Under "tools" in the server\'s entry, give it a "description" that begins with what only it does.',
 };
 
 /** The definitions in reach, each by itself and among the others. `ranker` is that of the reach's whole catalog. */
@@ -117,7 +117,7 @@ function notFound(tools: readonly Tool[], reach: Reach, ranker: KeywordRanker): 
       pack: tool.pack,
       tool: tool.ownName,
       problem: `The tool "${tool.ownName}" is not found by the start of its own description${hits[0] ? `, which leads to ${hits[0].id}` : ""}.`,
-      advice: 'Begin its description with what only this tool does, or give it "keywords".',
+      advice: "Begin its description with what only this tool does.",
     };
   });
 }

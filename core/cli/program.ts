@@ -102,6 +102,7 @@ withConfig(command("stats", "show which tools are used, and what that saves", ()
   .option("--days <count>", "how far to look back (default: 90)")
   .option("--suggest", "propose a core, profiles and a mode that fit this use")
   .option("--apply", "write those to the config")
+  .option("-p, --profile <name>", "suggest for this profile's sessions (default: the most used)")
   .option(...JSON_FLAG);
 
 withConfig(

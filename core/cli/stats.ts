@@ -1,13 +1,14 @@
 import { editConfig } from "../config/edit/edit.ts";
 import type { Runtime } from "../host.ts";
 import { fault } from "../kernel/errors.ts";
+import { nearest } from "../kernel/nearest.ts";
 import { reachUnder } from "../kernel/policy.ts";
 import { sumTokens } from "../kernel/tokens.ts";
 import type { Tool } from "../kernel/tool.ts";
 import { saving } from "../protocol/report.ts";
 import { clip, count, oneLine } from "../system/text.ts";
 import { KEPT_DAYS, usageFolder } from "../usage/files.ts";
-import { neverUsed, suggestFor } from "../usage/review.ts";
+import { neverUsed, profilesInUse, suggestFor } from "../usage/review.ts";
 import { editsFor, type Suggestions } from "../usage/suggest.ts";
 import { summarize, type Summary } from "../usage/summary.ts";
 import { print, printJson, printTable } from "./output.ts";
@@ -26,14 +27,20 @@ export async function run(flags: Flags): Promise<void> {
   const days = Number(flags.days ?? KEPT_DAYS);
   if (!(days > 0)) throw fault("USAGE", `--days needs a number above zero, not "${flags.days}".`);
 
+  if (flags.profile !== undefined && !flags.suggest && !flags.apply)
+    throw fault("USAGE", "--profile goes with --suggest or --apply.");
+
   return withRuntime(flags, async (runtime) => {
     const { kernel, setup } = runtime;
     const summary = await summarize(usageFolder(setup), { days });
     if (!setup.settings.usage) runtime.log.warn('The config has "usage": false, so nothing new is recorded.');
+    const [unknown] = flags.profile ? runtime.converse().session.profile.unknown : [];
+    if (unknown)
+      throw fault("PROFILE_UNKNOWN", unknown, nearest(unknown, [...setup.settings.profiles.keys()]));
     if (flags.suggest || flags.apply) return runSuggest(runtime, summary, flags);
 
     const unused = neverUsed(reachUnder(kernel.policy, kernel.catalog, []).tools, summary);
-    const { toolSets: _sets, searchTokens: _mean, unanswered, ...shown } = summary;
+    const { sittings: _sittings, searchTokens: _mean, unanswered, ...shown } = summary;
     if (flags.json)
       printJson({
         ...shown,
@@ -106,15 +113,26 @@ function printSection(header: string[], rows: (string | number)[][]): void {
   if (rows.length > ROWS) print(`and ${rows.length - ROWS} more; see --json`);
 }
 
-async function runSuggest(runtime: Runtime, summary: Summary, { apply, json }: Flags): Promise<void> {
+async function runSuggest(
+  runtime: Runtime,
+  summary: Summary,
+  { apply, json, profile }: Flags,
+): Promise<void> {
   const { settings, file = "" } = runtime.setup;
-  const suggestions = suggestFor(runtime, summary);
+  const suggestions = suggestFor(runtime, summary, profile?.trim().toLowerCase());
   const edits = suggestions ? editsFor(suggestions, settings) : [];
   if (suggestions && !json) printSuggestions(suggestions);
   const applied = apply === true && edits.length > 0 && (await editConfig(file, edits));
   if (json) return printJson({ profiles: [], ...suggestions, applied });
-  if (!suggestions) return print("No session has called a tool yet, so there is nothing to go by.");
-  if (!edits.some(({ path }) => path[0] === "profile"))
+  if (!suggestions)
+    return print(
+      `No session ${profile ? `under "${profile}" ` : ""}has called a tool yet, so there is nothing to go by.`,
+    );
+  const others = profilesInUse(runtime, summary).filter((name) => name !== (suggestions.basis ?? ""));
+  if (others.length > 0)
+    print(`For the other sessions, add --profile ${others.map((name) => name || "dynamic").join(" or ")}.`);
+  if (edits.length === 0) return print("There is nothing to add.");
+  if (!suggestions.basis && !edits.some(({ path }) => path[0] === "profile"))
     print(`The config's profile "${settings.profile}" stays, since it may bound what sessions reach.`);
   print(
     !apply
@@ -125,17 +143,18 @@ async function runSuggest(runtime: Runtime, summary: Summary, { apply, json }: F
   );
 }
 
-function printSuggestions({ core, profiles, mode }: Suggestions): void {
+function printSuggestions({ basis, core, profiles, mode }: Suggestions): void {
+  if (basis) print(`From the sessions under the profile "${basis}":\n`);
   if (core)
     print(
-      `Add to core, since most sessions call them (a session then starts at ~${count(core.tokens, "token")}):\n  ${core.tools.join(", ")}\n`,
+      `Add to ${basis ? "its include" : "core"}, since most sessions call them (a session then starts at ~${count(core.tokens, "token")}):\n  ${core.tools.join(", ")}\n`,
     );
   for (const { name, tools, sessions, tokens } of profiles)
     print(
       `Profile ${name}, called together in ${count(sessions, "session")} (~${count(tokens, "token")}):\n  ${tools.join(", ")}\n`,
     );
   print(
-    `Use ${mode.profile}, which now acts as ${mode.actsAs}. You call ${Math.ceil(100 * mode.usedShare)}% of your tools.`,
+    `${basis ? `The mode that suits this use is ${mode.actsAs}` : `Use ${mode.profile}, which now acts as ${mode.actsAs}`}. You call ${Math.ceil(100 * mode.usedShare)}% of your tools.`,
   );
   print(
     `  A request costs ~${count(mode.tokens.full, "token")} under full, and ~${count(mode.tokens.dynamic, "token")} under dynamic, searching included.\n`,

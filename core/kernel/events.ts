@@ -20,6 +20,7 @@ export interface EventMap {
   list: {
     owner?: string;
     profile: string;
+    /** What `full` would list in its place. */
     reach: Reach;
     listed: readonly Tool[];
     tools: number;

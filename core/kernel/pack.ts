@@ -54,6 +54,8 @@ export interface Peer {
   capabilities: JsonObject;
   /** No other client uses this host. */
   exclusive: boolean;
+  /** It cannot be asked between its requests. */
+  onlyInRequests?: boolean;
   meta?: JsonObject;
   /** What it sends back after a result that asked for input. */
   answers?: { inputResponses?: JsonObject; requestState?: string };

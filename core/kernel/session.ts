@@ -160,7 +160,7 @@ export class Session {
 
   /** Takes back loads that the model did not ask to end, so their packs keep their state until `idleTimeout`. */
   evict(tools: readonly Tool[]): Promise<void> {
-    for (const { id } of tools) this.#loaded.delete(id);
+    for (const { id, pack } of tools) if (this.#loaded.delete(id)) this.#whole.delete(pack.name);
     return this.#applyChange(true);
   }
 

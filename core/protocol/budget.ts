@@ -61,6 +61,8 @@ function watchIdle(context: MetaContext): void {
   const [oldest] = unloadIdle ? evictable(session) : [];
   if (!unloadIdle || !oldest) return;
   const sweep = async (): Promise<void> => {
+    // A reload may have changed it.
+    if (context.services.settings().unloadIdle !== unloadIdle) return watchIdle(context);
     // Those that are nearly due go along, since each change of the list costs the prompt cache.
     const cutOff = performance.now() - 0.9 * unloadIdle;
     await session.evict(evictable(session).flatMap(([tool, lastUse]) => (lastUse <= cutOff ? tool : [])));

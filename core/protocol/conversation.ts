@@ -3,6 +3,7 @@ import type { ToolDefinition } from "../kernel/manifest.ts";
 import { BUILT_IN_PROFILES } from "../kernel/names.ts";
 import { didYouMean, nearest } from "../kernel/nearest.ts";
 import { isPending, type Pack } from "../kernel/pack.ts";
+import { reachUnder } from "../kernel/policy.ts";
 import type { MetaTools } from "../kernel/profiles.ts";
 import type { Reach } from "../kernel/reach.ts";
 import type { Session, SessionOptions } from "../kernel/session.ts";
@@ -106,15 +107,16 @@ export class Conversation implements MetaContext {
   }
 
   reportList(): void {
-    const { kernel, owner, reach, profile } = this.session;
+    const { kernel, owner, reach, profile, metaTools } = this.session;
     const listed = this.session.listed();
     const { tools, tokens } = this.listSize(listed);
     // Under `full` a server's own instructions would be there too.
-    const directory = this.session.metaTools === "none" ? 0 : estimateTokens(this.instructions() ?? "");
+    const directory = metaTools === "none" ? 0 : estimateTokens(this.instructions() ?? "");
     kernel.events.emit("list", {
       owner,
       profile: profile.name,
-      reach,
+      // A profile that only picks tools saves the rest. One with `allow` never stood for more.
+      reach: metaTools === "none" && !profile.allow ? reachUnder(kernel.policy, reach.catalog, []) : reach,
       listed,
       tools,
       tokens: tokens + directory,

@@ -47,6 +47,7 @@ export function createRelay(server: Server, session: Session, { exclusive, onCal
       id: session.id ?? randomUUID(),
       capabilities: relayedPart(modernClaims ?? server.getClientCapabilities()),
       exclusive,
+      onlyInRequests: Boolean(modernClaims),
       meta,
       watchRoots,
     };

@@ -60,7 +60,9 @@ export function createServer(conversation: Conversation, options: ServerOptions)
   }
 
   let complete: Promise<void> | undefined;
-  server.setRequestHandler("tools/list", async () => {
+  server.setRequestHandler("tools/list", async (_request, context) => {
+    // A server that is preloaded before the first call has to know its client too.
+    if (conversation.services.settings().preload && !session.peer) await relay(context, async () => ({}));
     if (session.metaTools === "none" || session.metaTools === "deferred")
       await (complete ??= conversation.indexed(FIRST_LIST_DEADLINE));
     conversation.reportList();

@@ -1,3 +1,4 @@
+import { isPending } from "../kernel/pack.ts";
 import { sumTokens } from "../kernel/tokens.ts";
 import { clip } from "../system/text.ts";
 import { jsonResult, recordOf } from "./answers.ts";
@@ -17,7 +18,11 @@ export const status: MetaTool = {
     const { session } = context;
     const { maxListedTools, maxListedTokens } = context.services.settings();
     const listed = session.listed();
-    const states = session.reach.packs.map((pack) => ({
+    const [pending, known] = [
+      session.reach.packs.filter(isPending),
+      session.reach.packs.filter((pack) => !isPending(pack)),
+    ];
+    const states = known.map((pack) => ({
       name: pack.name,
       ...session.kernel.loader.stateOf(session.resolve(pack)),
     }));
@@ -30,6 +35,7 @@ export const status: MetaTool = {
       budget: { tools: maxListedTools, tokens: maxListedTokens },
       full: { tools: tools.length, tokens: sumTokens(tools) },
       open: states.flatMap(({ name, state }) => (state === "open" || state === "opening" ? name : [])),
+      indexing: pending.length > 0 ? pending.slice(0, MAX_NAMES).map(({ name }) => name) : undefined,
       failed: recordOf(
         states
           .flatMap((one) =>

@@ -84,13 +84,14 @@ export class LogWriter {
     const last = this.#file;
     // After a failed write its last line may be torn, so that file is not used again.
     this.#file = undefined;
+    // Each time, since deleting the folder is how a user forgets.
+    await mkdir(this.#folder, { recursive: true, mode: 0o700 });
     const file = last?.day === day && last.size < FILE_SIZE ? last : await this.#begin(day);
     await appendFile(file.path, text, { mode: 0o600 });
-    this.#file = { ...file, size: file.size + text.length };
+    this.#file = { ...file, size: file.size + Buffer.byteLength(text) };
   }
 
   async #begin(day: string): Promise<{ path: string; day: string; size: number }> {
-    await mkdir(this.#folder, { recursive: true, mode: 0o700 });
     await this.#prune();
     const name = [day, Date.now(), randomBytes(4).toString("hex"), this.#kind, "jsonl"].join(".");
     return { path: join(this.#folder, name), day, size: 0 };
@@ -99,8 +100,11 @@ export class LogWriter {
   async #prune(): Promise<void> {
     const oldest = dayOf(Date.now() - KEPT_DAYS * DAY);
     let total = FILE_SIZE;
-    for (const { path, day } of (await logFiles(this.#folder, this.#kind)).reverse()) {
-      total += (await stat(path).catch(() => undefined))?.size ?? 0;
+    const files = (await logFiles(this.#folder, this.#kind)).reverse();
+    // Every process leaves a file, and one that is ending waits for this.
+    const stats = await Promise.all(files.map(({ path }) => stat(path).catch(() => undefined)));
+    for (const [at, { path, day }] of files.entries()) {
+      total += stats[at]?.size ?? 0;
       if (day < oldest || total > KEPT_BYTES[this.#kind]) await rm(path, { force: true });
     }
   }

@@ -4,14 +4,22 @@ import type { Usage } from "./usage.ts";
 /** Opens in the background what a session is likely to call next. It then idles out, as if it had been called. */
 export function preloadFor(session: Session, usage: Usage): void {
   const { kernel, owner } = session;
-  /** A guess is made once, or a broken pack would be started after every call. */
+  /** Opening, or failed: a broken pack must not be started after every search. */
   const guessed = new Set<string>();
   const open = (name: string): void => {
     const pack = session.reach.packs.find((candidate) => candidate.name === name);
     if (!pack || guessed.has(name) || session.isClosed) return;
+    const { peer } = session;
+    // A server asks for roots as it starts, and would be left without them.
+    if (pack.kind === "server" && peer?.exclusive && peer.onlyInRequests && peer.capabilities.roots) return;
     guessed.add(name);
-    const hold = kernel.loader.hold(session.resolve(pack), "call", session.peer);
-    void hold.ready.catch(() => {}).then(() => hold.release());
+    const hold = kernel.loader.hold(session.resolve(pack), "call", peer);
+    void hold.ready
+      .then(
+        () => guessed.delete(name),
+        () => {},
+      )
+      .then(() => hold.release());
   };
   const followed = new Set<string>();
   const openAfter = (pack: string): void => {

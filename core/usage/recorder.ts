@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
 import { LRUCache } from "lru-cache";
 import type { EventMap } from "../kernel/events.ts";
 import type { Reach } from "../kernel/reach.ts";
@@ -6,7 +7,7 @@ import { sumTokens } from "../kernel/tokens.ts";
 import type { Tool } from "../kernel/tool.ts";
 import { lazy } from "../system/lazy.ts";
 import { clip } from "../system/text.ts";
-import { LogWriter } from "./files.ts";
+import { dayOf, LogWriter } from "./files.ts";
 import { Lessons } from "./lessons.ts";
 import { FORMAT, type LessonRecord, type UsageRecord } from "./records.ts";
 import { Trail } from "./trail.ts";
@@ -23,7 +24,8 @@ interface Followed {
   trail: Trail;
   /** Short, since every record has it. */
   label: string;
-  lastList?: string;
+  /** The latest that was written. */
+  list?: Extract<UsageRecord, { type: "list" }>;
 }
 
 /** Turns the kernel's events into records and lessons, and writes them. */
@@ -45,9 +47,19 @@ export class Recorder {
 
   async record(happenings: readonly Happening[]): Promise<void> {
     const lessons: LessonRecord[] = [];
-    const records = happenings.flatMap((happening) => this.#recordOf(happening, lessons) ?? []);
+    const records = happenings.flatMap((happening) => [
+      ...this.#restatedList(happening),
+      ...[this.#recordOf(happening, lessons) ?? []].flat(),
+    ]);
     for (const lesson of lessons) this.#known?.add(lesson);
     await Promise.all([this.#events.append(records), this.#lessonLog.append(lessons)]);
+  }
+
+  /** Each day's files have to stand alone, since older ones are pruned or left unread. */
+  #restatedList({ type, t, event }: Happening): UsageRecord[] {
+    const followed = type === "pack" ? undefined : this.#sessions.get(event.owner ?? "");
+    if (!followed?.list || dayOf(followed.list.t) === dayOf(t)) return [];
+    return [(followed.list = { ...followed.list, t })];
   }
 
   #recordOf({ type, t, event }: Happening, lessons: LessonRecord[]): UsageRecord | undefined {
@@ -69,9 +81,8 @@ export class Recorder {
       trail.isListed = (id) => listed.some((tool) => tool.id === id);
       const full = this.#fullTokens.get(reach) ?? sumTokens(reach.tools);
       this.#fullTokens.set(reach, full);
-      const [last, now] = [followed.lastList, [profile, tools, tokens, full].join()];
-      followed.lastList = now;
-      return now === last ? undefined : { ...base, type, profile, tools, tokens, full };
+      const list = { ...base, type, profile, tools, tokens, full };
+      return isDeepStrictEqual(list, { ...followed.list, t }) ? undefined : (followed.list = list);
     }
     const id = this.#idPrefix + (this.#searches++).toString(36);
     const hits = event.tools.map((tool) => tool.id);

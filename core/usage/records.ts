@@ -15,7 +15,7 @@ export const usageRecord = z.discriminatedUnion("type", [
     profile: z.string(),
     tools: z.number(),
     tokens: z.number(),
-    /** What listing everything in reach would cost. */
+    /** What the profile `full` would cost. */
     full: z.number(),
   }),
   z.object({

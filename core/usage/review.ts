@@ -5,7 +5,7 @@ import type { Tool } from "../kernel/tool.ts";
 import type { Conversation, ConversationOptions } from "../protocol/conversation.ts";
 import { costOf } from "../protocol/report.ts";
 import { suggest, type Suggestions } from "./suggest.ts";
-import type { Summary } from "./summary.ts";
+import { increase, type Summary } from "./summary.ts";
 
 interface ReviewedHost {
   readonly kernel: Kernel;
@@ -18,12 +18,39 @@ export function neverUsed(tools: readonly Tool[], summary: Summary): Tool[] {
   return tools.filter(({ id }) => !called.has(id));
 }
 
-/** What a summary suggests for this host as it is configured today. */
-export function suggestFor(host: ReviewedHost, summary: Summary): Suggestions | undefined {
+/**
+ * The config's own profiles under which tools were called, commonest first. An empty name stands for all others,
+ * which list `core` and follow the config's `profile`.
+ */
+export function profilesInUse({ setup }: ReviewedHost, { sittings }: Summary): string[] {
+  const counts = new Map<string, number>();
+  for (const { profile, calls } of sittings)
+    if (calls > 0) increase(counts, setup.settings.profiles.has(profile) ? profile : "");
+  return [...counts].sort(([, a], [, b]) => b - a).map(([name]) => name);
+}
+
+/** What the sessions of one profile, by default the commonest, suggest for this host as it is configured today. */
+export function suggestFor(
+  host: ReviewedHost,
+  summary: Summary,
+  profile = profilesInUse(host, summary)[0] ?? "",
+): Suggestions | undefined {
   const { policy, catalog } = host.kernel;
-  const dynamic = host.converse({ profile: "dynamic" });
-  const dynamicTokens = costOf(dynamic).tokens;
-  void dynamic.session.close();
-  const reach = reachUnder(policy, catalog, []);
-  return suggest(summary, { settings: host.setup.settings, reach, dynamicTokens });
+  const { settings } = host.setup;
+  const ownOf = (name: string): string | undefined => (settings.profiles.has(name) ? name : undefined);
+  const basis = ownOf(profile);
+  const conversation = host.converse({ profile: basis ?? "dynamic" });
+  const { session } = conversation;
+  const ground = {
+    settings,
+    basis,
+    reach: basis ? session.reach : reachUnder(policy, catalog, []),
+    listed: session.listed(),
+    startTokens: costOf(conversation).tokens,
+  };
+  void session.close();
+  return suggest(
+    { ...summary, sittings: summary.sittings.filter((one) => ownOf(one.profile) === basis) },
+    ground,
+  );
 }

@@ -16,9 +16,11 @@ const USUAL_SEARCH_TOKENS = 650;
 const MODE = /^(auto(\s*:.*)?|full|dynamic)$/i;
 
 export interface Suggestions {
-  /** Tools to add to `core`, and what a session then starts with. */
+  /** The config's own profile whose sessions these are drawn from, such as the one that `init` gave a client. */
+  basis?: string;
+  /** Tools to add to `core`, or to the `include` of `basis`, and what a session then starts with. */
   core?: { tools: string[]; tokens: number };
-  /** Each adds the meta-tools, so nothing is lost by choosing it. */
+  /** Each extends `basis` or `dynamic`, so nothing is lost by choosing it. */
   profiles: { name: string; tools: string[]; sessions: number; tokens: number }[];
   mode: {
     /** `auto:N`, with N where listing everything starts to cost more than searching. */
@@ -33,20 +35,21 @@ export interface Suggestions {
 
 export interface Ground {
   settings: Settings;
-  /** Everything that the config lets a session use. */
+  basis?: string;
+  /** What a session of `basis`, else of `dynamic`, may use, and what it starts with today. */
   reach: Reach;
-  /** What a `dynamic` session starts with today. */
-  dynamicTokens: number;
+  listed: readonly Tool[];
+  startTokens: number;
 }
 
 /** Nothing, where no session has called a tool that still exists. */
 export function suggest(
   summary: Summary,
-  { settings, reach, dynamicTokens }: Ground,
+  { settings, basis, reach, listed, startTokens }: Ground,
 ): Suggestions | undefined {
   const known = new Map(reach.tools.map((tool) => [tool.id, tool]));
-  const sessions = summary.toolSets
-    .map((ids) => [...ids].flatMap((id) => known.get(id) ?? []))
+  const sessions = summary.sittings
+    .map(({ tools }) => [...tools].flatMap((id) => known.get(id) ?? []))
     .filter(({ length }) => length > 0);
   if (sessions.length === 0) return undefined;
   const reachOf = new Map<Tool, number>();
@@ -57,7 +60,7 @@ export function suggest(
     .sort(([a, inA], [b, inB]) => inB - inA || callsOf(b) - callsOf(a))
     .filter(([tool]) => tool.isListable);
 
-  const core = new Set(reach.select(settings.core));
+  const core = new Set(listed);
   const added: Tool[] = [];
   for (const [tool, times] of byUse) {
     const isUsual = times / sessions.length > CORE.share && callsOf(tool) > 1;
@@ -66,10 +69,10 @@ export function suggest(
     core.add(tool);
     added.push(tool);
   }
-  const start = dynamicTokens + sumTokens(added);
+  const start = startTokens + sumTokens(added);
 
   const sought = sessions.flat().filter((tool) => !core.has(tool)).length / sessions.length;
-  const requests = summary.calls / sessions.length + 1;
+  const requests = summary.sittings.reduce((sum, one) => sum + one.calls, 0) / sessions.length + 1;
   // Each search is one more request, and its answer stays for the rest of the session.
   const dynamic = Math.round(
     (start + sought * (summary.searchTokens ?? USUAL_SEARCH_TOKENS)) * (1 + sought / requests),
@@ -82,6 +85,7 @@ export function suggest(
 
   const candidates = byUse.map(([tool]) => tool).filter((tool) => !core.has(tool));
   return {
+    basis,
     core: added.length > 0 ? { tools: idsOf(added), tokens: start } : undefined,
     profiles: named(groupsOf(candidates, sessions, reachOf), settings, reach, start),
     mode: {
@@ -94,15 +98,21 @@ export function suggest(
 }
 
 /** They only add, but for the mode. */
-export function editsFor({ core, profiles, mode }: Suggestions, settings: Settings): Edit[] {
+export function editsFor({ basis, core, profiles, mode }: Suggestions, settings: Settings): Edit[] {
   return [
-    ...(core?.tools ?? []).map((value): Edit => ({ op: "add", path: ["core"], value })),
+    ...(core?.tools ?? []).map((value): Edit => ({
+      op: "add",
+      path: basis ? ["profiles", basis, "include"] : ["core"],
+      value,
+    })),
     ...profiles.map(({ name, tools }): Edit => ({
       op: "set",
       path: ["profiles", name],
-      value: { extends: ["dynamic"], include: tools },
+      value: { extends: [basis ?? "dynamic"], include: tools },
     })),
-    ...(MODE.test(settings.profile) ? [{ op: "set", path: ["profile"], value: mode.profile } as const] : []),
+    ...(!basis && MODE.test(settings.profile)
+      ? [{ op: "set", path: ["profile"], value: mode.profile } as const]
+      : []),
   ];
 }
 

@@ -1,5 +1,6 @@
 import { DAY, dayOf, logFiles, readRecords } from "./files.ts";
 import { type UsageRecord, usageRecord } from "./records.ts";
+import { type Sitting, Sittings, type TokenUse } from "./sittings.ts";
 
 export interface ToolUse {
   /** `pack/tool`. */
@@ -20,16 +21,6 @@ export interface DayUse {
   searches: number;
 }
 
-/** Estimated, and summed over the model requests that the log shows. */
-export interface TokenUse {
-  /** Had everything in reach been listed. */
-  full: number;
-  listed: number;
-  /** The answers to searches and loads, for as long as their sessions went on. */
-  searching: number;
-  saved: number;
-}
-
 export interface Summary {
   events: number;
   sessions: number;
@@ -39,13 +30,12 @@ export interface Summary {
   tokens: TokenUse;
   /** Most called first. */
   tools: ToolUse[];
-  /** Queries none of whose hits was called, commonest first. */
+  /** Queries that led to no call, commonest first. */
   unanswered: { query: string; times: number }[];
   /** Packs that failed to open, and how often. */
   failedPacks: Record<string, number>;
   days: DayUse[];
-  /** For each session with a call, the tools that it called. */
-  toolSets: Set<string>[];
+  sittings: Sitting[];
   /** The mean of a search's answer. */
   searchTokens: number | undefined;
 }
@@ -63,28 +53,19 @@ export async function summarize(folder: string, { days, only }: SummaryOptions):
     day < dayOf(since) ? [] : path,
   );
   await readRecords(paths, usageRecord, (record) => {
-    if (record.t >= since && (!only || (record.type === "call" && only(record.tool)))) tally.add(record);
+    if (only && !(record.type === "call" && only(record.tool))) return;
+    if (record.t >= since) tally.add(record);
+    else if (record.type === "list") tally.sittings.recall(record);
   });
   return tally.summary();
 }
 
-interface SessionState {
-  listed: number;
-  full: number;
-  /** Answers that are still in the model's context. */
-  carried: number;
-  /** Whether the model has been seen to do anything. */
-  isActive: boolean;
-  tools: Set<string>;
-}
-
 class Tally {
-  readonly #sessions = new Map<string, SessionState>();
+  readonly sittings = new Sittings();
   readonly #tools = new Map<string, { times: number[]; errorCodes: Map<string, number> }>();
   readonly #days = new Map<number, DayUse>();
   readonly #openSearches = new Map<string, string>();
   readonly #failedPacks = new Map<string, number>();
-  readonly #tokens = { full: 0, listed: 0, searching: 0 };
   #events = 0;
   #searchTokens = 0;
 
@@ -115,32 +96,7 @@ class Tally {
       this.#searchTokens += record.tokens;
       if (record.query) this.#openSearches.set(record.id, record.query);
     }
-    if (record.session !== undefined) this.#addToSession(record.session, record);
-  }
-
-  /** Each step of a model is followed by a request that carries the list. Under `full`, only its calls would be. */
-  #addToSession(label: string, record: Exclude<UsageRecord, { type: "pack" }>): void {
-    const session = entryOf(this.#sessions, label, () => ({
-      listed: 0,
-      full: 0,
-      carried: 0,
-      isActive: false,
-      tools: new Set<string>(),
-    }));
-    if (record.type === "list")
-      return void Object.assign(session, { listed: record.tokens, full: record.full });
-    if (record.type === "call" && record.route === "dependency") return;
-    if (record.type === "call") session.tools.add(record.tool);
-    // Such as a program's, which lists nothing for any model.
-    if (session.full === 0) return;
-
-    const isShared = label.startsWith("token:");
-    const first = session.isActive || isShared ? 0 : 1;
-    session.isActive = true;
-    session.carried = (isShared ? 0 : session.carried) + (record.type === "call" ? 0 : record.tokens);
-    this.#tokens.full += session.full * (first + (record.type === "call" ? 1 : 0));
-    this.#tokens.listed += session.listed * (first + 1);
-    this.#tokens.searching += session.carried;
+    this.sittings.add(record);
   }
 
   summary(): Summary {
@@ -162,20 +118,19 @@ class Tally {
     });
     const unanswered = new Map<string, number>();
     for (const query of this.#openSearches.values()) increase(unanswered, query.toLowerCase());
-    const { full, listed, searching } = this.#tokens;
     const searches = total("searches");
     return {
       events: this.#events,
-      sessions: this.#sessions.size,
+      sessions: this.sittings.all.length,
       calls: total("calls"),
       errors: total("errors"),
       searches,
-      tokens: { full, listed, searching, saved: full - listed - searching },
+      tokens: this.sittings.tokens,
       tools: tools.sort((a, b) => b.calls - a.calls),
       unanswered: [...unanswered].sort(([, a], [, b]) => b - a).map(([query, times]) => ({ query, times })),
       failedPacks: Object.fromEntries(this.#failedPacks),
       days,
-      toolSets: [...this.#sessions.values()].map((session) => session.tools).filter(({ size }) => size > 0),
+      sittings: this.sittings.all,
       searchTokens: searches > 0 ? Math.round(this.#searchTokens / searches) : undefined,
     };
   }

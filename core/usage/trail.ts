@@ -30,6 +30,7 @@ export class Trail {
   /** Whether a tool is in its list, and so needed no search. */
   isListed: (tool: string) => boolean = () => false;
   readonly #isShared: boolean;
+  readonly #called = new Set<string>();
   #steps: Tracked[] = [];
 
   constructor(isShared: boolean) {
@@ -44,14 +45,16 @@ export class Trail {
     const steps = this.#steps.filter((step) => t - step.t < MEMORY);
     const hasIt = ({ hits }: Tracked): boolean => hits.includes(tool);
     const foundBy = steps.findLast((step) => hasIt(step) && step.query) ?? steps.findLast(hasIt);
+    const neededNoSearch = this.#called.has(tool) || this.isListed(tool);
     // Among several callers, a search that lacks the tool may be another's.
-    const mayCorrect = !this.#isShared && (foundBy ? foundBy.state !== "answered" : !this.isListed(tool));
+    const mayCorrect = !this.#isShared && (foundBy ? foundBy.state !== "answered" : !neededNoSearch);
     const before = foundBy ? steps.slice(0, steps.indexOf(foundBy)) : steps;
     const fruitless = before.slice(before.findLastIndex(({ state }) => state !== "open") + 1);
     const corrected = mayCorrect ? fruitless.filter(({ query }) => query).slice(-MAX_CORRECTED) : [];
     const taught = foundBy?.query && foundBy.state !== "answered" ? [...corrected, foundBy] : corrected;
     // A corrected search may yet be answered by a hit of its own, and a tool that failed may have been the wrong one.
     if (!hasFailed) {
+      this.#called.add(tool);
       for (const step of corrected) step.state = "corrected";
       if (foundBy) foundBy.state = "answered";
     }

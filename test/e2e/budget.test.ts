@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { connect } from "../support/client.ts";
+import { faultyProject } from "../support/servers.ts";
 import { journal, META_TOOLS, packProject } from "../support/packs.ts";
 
 const PACKS = { a: {}, b: {}, c: {}, d: {}, e: {} };
@@ -62,4 +63,19 @@ test("status tells what is listed, open and failed, and hides no tool from searc
   const found = async (query) => (await host.json("search_tools", { query })).tools.map(({ name }) => name);
   expect(await found("status")).toEqual(["git_status"]);
   expect(await found("packmux status")).toEqual(["packmux/status"]);
+});
+
+test("a server that was unlisted does not come back with the tools that it gains", async () => {
+  const host = await connect(faultyProject({ a: { tools: ["become"] }, b: {} }, { maxListedTools: 6 }));
+  for (const pack of ["a", "b"]) await host.json("load_tools", { names: [pack] });
+  await host.call("a__become", { names: ["become", "gained"] });
+  await expect.poll(() => host.text("search_tools", { pack: "a" })).toContain("gained");
+  expect(await listedBy(host)).toEqual(["b__echo"]);
+});
+
+test("status does not take a server that is being indexed for a failed one", async () => {
+  const entry = { command: process.execPath, args: ["-e", "process.stdin.resume()"] };
+  const host = await connect(packProject({}, { mcpServers: { slow: entry } }));
+  const answer = await host.json("call_readonly_tool", { name: "packmux/status" });
+  expect([answer.indexing, answer.failed]).toEqual([["slow"], undefined]);
 });

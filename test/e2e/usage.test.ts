@@ -1,11 +1,11 @@
-import { appendFileSync, readFileSync, statSync } from "node:fs";
+import { appendFileSync, readFileSync, rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { connect, packmux } from "../support/client.ts";
+import { CLIENTS, connect, packmux } from "../support/client.ts";
 import { journal, packProject } from "../support/packs.ts";
 import { officeProject } from "../support/profiles.ts";
-import { write } from "../support/project.ts";
-import { filesUnder } from "../support/servers.ts";
+import { project, write } from "../support/project.ts";
+import { answerQuestions, ASKABLE, filesUnder, ROOTS, workshopServer } from "../support/servers.ts";
 
 const DYNAMIC = { profile: "dynamic", core: [] };
 
@@ -18,8 +18,8 @@ function logged(dir) {
     run,
     stats: async (...args) => JSON.parse((await run("stats", "--json", ...args)).stdout),
     files: () => filesUnder(join(dir, "home")).filter((file) => file.includes("usage")),
-    session: async (work) => {
-      const host = await connect(dir, { env });
+    session: async (work, options = {}) => {
+      const host = await connect(dir, { ...options, env: { ...env, ...options.env } });
       await host.list();
       const best = async (query) => (await host.json("search_tools", { query })).tools[0]?.name;
       await work({ ...host, best, use: (name, input) => host.call("call_tool", { name, arguments: input }) });
@@ -159,4 +159,87 @@ test("preload opens the pack that usually comes next, and a search's best hit", 
     await expect.poll(opened).toEqual(["setup a", "setup b", "setup c"]);
     expect(await names()).toHaveLength(5);
   });
+});
+
+test.for([CLIENTS[0], CLIENTS[2]])(
+  "a preloaded server still reaches %s with its questions",
+  async (client) => {
+    const config = { profile: "dynamic", preload: true, mcpServers: { shop: workshopServer("v1") } };
+    const { session, run } = logged(project({ "mcp.config.json": config }));
+    await run("index");
+    const ask = async (host) => {
+      answerQuestions(host.client, client);
+      expect(await host.json("call_tool", { name: "shop__ask" })).toContainEqual(ROOTS);
+    };
+    for (let time = 0; time < 3; time++) await session(ask, { client, capabilities: ASKABLE });
+  },
+);
+
+test("list_extended_tools is logged as a search, and learned from", async () => {
+  const { session, stats } = logged(officeProject(DYNAMIC));
+  const work = async ({ json, call }) => {
+    const hits = async () => (await json("list_extended_tools", { query: "reading things" })).tools;
+    const last = (await hits()).at(-1).name;
+    await call("call_extended_tool", { tool_name: last });
+    expect((await hits())[0].name).toBe(last);
+  };
+  await session(work, { env: { MCP_TOOLS_MODE: "core" } });
+  const { searches, tokens } = await stats();
+  expect(searches).toBe(2);
+  expect(tokens.searching).toBeGreaterThan(0);
+});
+
+test("a tool that the session knew already corrects no search, and a query for status is not fruitless", async () => {
+  const { session, stats } = logged(officeProject(DYNAMIC));
+  await session(async ({ best, use }) => {
+    await use("place_order");
+    await best("bake bread");
+    await use("place_order");
+    expect(await best("bake bread")).toBeUndefined();
+    await best("packmux status");
+  });
+  expect((await stats()).unanswered).toEqual([{ query: "bake bread", times: 2 }]);
+});
+
+test("a profile that picks tools saves against full, and a deleted log starts afresh", async () => {
+  const { session, stats, files, run } = logged(packProject({ a: {}, b: {}, c: {} }, { profile: "a" }));
+  await session(({ call }) => call("a_ping"));
+  const { full } = JSON.parse((await run("list", "--json")).stdout);
+  expect((await stats()).tokens).toMatchObject({ full: 2 * full.tokens, saved: (4 * full.tokens) / 3 });
+
+  await session(async ({ call }) => {
+    await expect.poll(() => files().filter((file) => file.includes("events"))).toHaveLength(2);
+    rmSync(dirname(files()[0]), { recursive: true });
+    await call("a_ping");
+  });
+  expect((await stats()).calls).toBe(1);
+});
+
+test.for([
+  ["mcp.config.yaml", "packs: [./packs/*]\nprofiles:\n  Editor:\n    lazyLoad: true\n    allow: [a, b, c]\n"],
+  [
+    "mcp.config.ts",
+    'export default { packs: ["./packs/*"], profiles: { editor: { lazyLoad: true, allow: ["a", "b", "c"] } } };',
+  ],
+])("suggestions for a client's own profile take effect in %s, and keep its reach", async ([name, text]) => {
+  const { dir, session, stats, run } = logged(
+    write(packProject({ a: {}, b: {}, c: {}, d: {} }), { [name]: text }),
+  );
+  rmSync(join(dir, "mcp.config.json"));
+  const habit = (names, profile) =>
+    session(({ use }) => Promise.all(names.map((pack) => use(`${pack}_ping`))), { args: ["-p", profile] });
+  await Promise.all([
+    ...[["a", "b", "c"], ["a", "b", "c"], ["a"], ["a"]].map((names) => habit(names, "editor")),
+    habit(["d"], "dynamic"),
+  ]);
+  const { basis, core, profiles } = await stats("--apply");
+  expect([basis, core.tools]).toEqual(["editor", ["a/a_ping"]]);
+  const listOf = async (profile) => JSON.parse((await run("list", "--json", "-p", profile)).stdout);
+  expect(await listOf("editor")).toMatchObject({ listed: 5 + 1, tokens: core.tokens });
+  const { listed, packs } = await listOf(profiles[0].name);
+  expect([listed, packs.at(-1).tools[0].inReach]).toEqual([5 + 3, false]);
+  expect((await run("stats", "--suggest")).stdout).toContain(
+    "add --profile dynamic.\nThere is nothing to add.",
+  );
+  expect((await run("stats", "--suggest", "-p", "editr")).stderr).toContain('Did you mean "editor"');
 });

@@ -53,9 +53,12 @@ interface Reached {
 
 function descend(parent: Node | undefined, [key, ...rest]: Path, above: readonly string[]): Reached {
   if (parent?.kind !== "object") throw new NotWrittenOut(above.join("."));
+  // A profile's name is read in any letter case.
+  const isKey = ({ key: written }: Member): boolean =>
+    written === key || (above.join() === "profiles" && written?.trim().toLowerCase() === key);
   // A spread may hold the key, and what comes last wins. YAML's own keys win over a merge wherever they stand.
-  const own = parent.members.findLast((member) => member.key === key);
-  const last = parent.members.findLast((member) => member.key === key || member.key === undefined);
+  const own = parent.members.findLast(isKey);
+  const last = parent.members.findLast((member) => isKey(member) || member.key === undefined);
   const member = parent.isBlock ? (own ?? last) : last;
   if (member !== own) throw new NotWrittenOut([...above, key].join("."));
   const [next, ...further] = rest;

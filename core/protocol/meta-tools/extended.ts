@@ -1,6 +1,6 @@
 import { entriesWithin, jsonResult, shortEntry } from "../answers.ts";
 import { HARMLESS, type MetaTool, objectOf, TEXT, WAIT_FOR_INDEX } from "./meta-tool.ts";
-import { packFilter, rank } from "./search.ts";
+import { packFilter, rank, reportSearch } from "./search.ts";
 
 const HITS = 10;
 const NARROWED_BUDGET = { whole: 4_000, short: Infinity };
@@ -14,6 +14,7 @@ export const listExtendedTools: MetaTool = {
     annotations: HARMLESS,
   },
   async run(context, args: { query?: string; category?: string }) {
+    const started = performance.now();
     await context.indexed(WAIT_FOR_INDEX);
     const { session } = context;
     const listed = new Set(session.listed());
@@ -29,10 +30,12 @@ export const listExtendedTools: MetaTool = {
     } of tools)
       byCategory.set(category, [...(byCategory.get(category) ?? []), name]);
     const entries = query || pack ? entriesWithin(tools, NARROWED_BUDGET).tools : tools.map(shortEntry);
-    return jsonResult({
+    const answer = {
       total: tools.length,
       by_category: Object.fromEntries([...byCategory].map(([category, names]) => [category, names.sort()])),
       tools: entries.map(({ name, pack: category, ...rest }) => ({ name, category, ...rest })),
-    });
+    };
+    reportSearch(context, query, answer, started);
+    return jsonResult(answer);
   },
 };

@@ -62,24 +62,34 @@ export const searchTools: MetaTool = {
 
 export async function search(context: MetaContext, args: SearchArguments): Promise<SearchAnswer> {
   const started = performance.now();
-  const answer = await answerTo(context, args);
-  const { kernel, owner } = context.session;
-  const tools = answer.tools.flatMap(({ name }) => kernel.catalog.tool(name) ?? []);
+  const own = hostEntries(context.session, [args.pack ?? args.query ?? ""]);
+  const answer: SearchAnswer =
+    own.length > 0 ? { tools: own, mode: "keyword" } : await answerTo(context, args);
   if (args.load) context.reportList();
+  // No call of the host's own tools is reported, so a query for one would pass for fruitless.
+  reportSearch(context, own.length > 0 ? "" : (args.query?.trim() ?? ""), answer, started);
+  return answer;
+}
+
+/** Tells the host's listeners what a model asked for, and what it got. */
+export function reportSearch(
+  { session: { kernel, owner } }: MetaContext,
+  query: string,
+  answer: { tools: readonly { name: string }[] },
+  started: number,
+): void {
+  const tools = answer.tools.flatMap(({ name }) => kernel.catalog.tool(name) ?? []);
   kernel.events.emit("search", {
     owner,
-    query: args.query?.trim() ?? "",
+    query,
     tools,
     tokens: estimateTokens(answer),
     ms: performance.now() - started,
   });
-  return answer;
 }
 
 async function answerTo(context: MetaContext, args: SearchArguments): Promise<SearchAnswer> {
   const { session } = context;
-  const own = hostEntries(session, [args.pack ?? args.query ?? ""]);
-  if (own.length > 0) return { tools: own, mode: "keyword" };
   await context.indexed(WAIT_FOR_INDEX);
   const { reach } = session;
   const pack = packFilter(reach, args.pack);

@@ -1,0 +1,32 @@
+import { expect, onTestFinished, test, vi } from "vitest";
+import { DAY } from "../../core/usage/files.ts";
+import { Recorder } from "../../core/usage/recorder.ts";
+import { summarize } from "../../core/usage/summary.ts";
+import { project } from "../support/project.ts";
+
+test.for(["connection", "token:team"])(
+  "a %s that lasts for days is counted by its sittings",
+  async (owner) => {
+    const folder = project();
+    const recorder = new Recorder(folder);
+    const record = (type, event) => recorder.record([{ type, t: Date.now(), event: { owner, ...event } }]);
+    vi.useFakeTimers({ toFake: ["Date"], now: Date.UTC(2030, 0, 1, 12) });
+    onTestFinished(() => void vi.useRealTimers());
+
+    const reach = { tools: [{ tokens: 10_000 }] };
+    await record("list", { profile: "dynamic", reach, listed: [], tools: 5, tokens: 700 });
+    for (const pause of [DAY, DAY, DAY / 8]) {
+      vi.advanceTimersByTime(pause);
+      await record("search", { query: "mail", tools: [], tokens: 500, ms: 1 });
+      await record("call", { tool: "mail/send", route: "through", ms: 1 });
+    }
+
+    // Three requests each, of which two carry the search's answer and two would be made under `full`.
+    const each = { full: 2 * 10_000, listed: 3 * 700, searching: 2 * 500 };
+    expect(await summarize(folder, { days: 0.1 })).toMatchObject({ sessions: 1, tokens: each });
+    expect(await summarize(folder, { days: 90 })).toMatchObject({
+      sessions: 3,
+      tokens: { searching: 3 * each.searching },
+    });
+  },
+);
