@@ -99,6 +99,8 @@ function entryOf(pack: Pack, { settings, root, file }: Setup): NamedEntry {
   const own = settings.packs.filter((entry): entry is NamedEntry => isFrom(pack, entry.from, root));
   const entry = own.find(({ name }) => name === pack.name) ?? own.find(({ name }) => name === undefined);
   if (entry) return entry;
+  if (pack.kind === "skills")
+    throw fault("USAGE", `"${pack.name}" is a folder of skills. Delete it from "skills" in ${file}.`);
   const advice =
     pack.kind === "server"
       ? `is a server. Delete it from "mcpServers" in ${file}.`

@@ -5,6 +5,7 @@ import type { Pack } from "../kernel/pack.ts";
 import { isGlob, locate } from "../sources/modules/locate.ts";
 import { ModuleSource } from "../sources/modules/source.ts";
 import { serverName } from "../sources/servers/source.ts";
+import { SkillSource } from "../sources/skills/source.ts";
 import { unusablePack } from "../sources/unusable.ts";
 import type { Log } from "../system/log.ts";
 import { userFolders } from "../system/paths.ts";
@@ -16,11 +17,16 @@ export function withPacks(setup: Setup, packs: PackEntry[]): Setup {
 /** The packs that a host would have with this config, from manifests. No server is started: each is a name alone. */
 export async function survey(setup: Setup, log: Log): Promise<Pack[]> {
   const cacheDir = userFolders(setup.env).cache;
-  const modules = new ModuleSource({ setup, log, cacheDir, mode: "serve", onChange: () => {} });
+  const context = { setup, log, cacheDir, mode: "serve", onChange: () => {} } as const;
+  const [modules, skills] = [new ModuleSource(context), new SkillSource(context)];
   try {
-    await modules.update();
+    await Promise.all([modules.update(), skills.update()]);
     await modules.settled();
-    return [...modules.packs(), ...Object.keys(setup.settings.mcpServers).map(serverNamed)];
+    return [
+      ...modules.packs(),
+      ...Object.keys(setup.settings.mcpServers).map(serverNamed),
+      ...skills.packs(),
+    ];
   } finally {
     await modules.close();
   }

@@ -87,6 +87,7 @@ test("skills load as their authors meant, and one that cannot is skipped with th
       plain: "# Just text",
       unclosed: "---\ndescription: Open.\nBody",
       wide: Buffer.from(`\uFEFF${skill("wide")}`, "utf16le"),
+      wordy: { extra: `notes: ${"x".repeat(40_000)}` },
       huge: { body: "x".repeat(3_000_000) },
     },
     { "skills/lower/skill.md": skill("lower"), "skills/colon/example/SKILL.md": skill("inner") },
@@ -109,6 +110,7 @@ test("skills load as their authors meant, and one that cannot is skipped with th
       /plain.SKILL.md is skipped: it does not begin with a "---"/,
       /unclosed.SKILL.md is skipped: no "---" line ends/,
       /wide.SKILL.md is skipped: it is not UTF-8/,
+      /wordy.SKILL.md is skipped: its front matter has over 32,000/,
     ].map((pattern) => expect.stringMatching(pattern)),
   );
 });
@@ -237,6 +239,17 @@ test.for([{ paths: ["skills"] }, { enabled: true, disabled: ["a"] }, false])(
     expect(stderr).toContain("skills: expected a list of folders");
   },
 );
+
+test("add and remove know the packs of skills that a profile extends", async () => {
+  const dir = skillProject(
+    { a: {} },
+    {},
+    { packs: ["packmux:git"], profiles: { mine: { extends: "skills" } } },
+  );
+  expect(await packmux(dir, ["add", "packmux:files"])).toMatchObject({ code: 0 });
+  expect(await packmux(dir, ["remove", "git"])).toMatchObject({ code: 0 });
+  expect((await packmux(dir, ["remove", "skills"])).stderr).toContain('Delete it from "skills"');
+});
 
 test("--watch follows skills that change, come and go, and a folder that arrives", async () => {
   const dir = skillProject({}, {}, { profile: "full" });

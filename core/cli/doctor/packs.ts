@@ -43,13 +43,14 @@ export function packFindings(runtime: Runtime, rows: readonly IndexRow[]): Diagn
       rule: "pack-entry",
       pack: name,
       problem: `Pack "${name}": ${pack.warning}`,
-      advice: "Check its entry in the config.",
+      advice: pack.kind === "skills" ? "Mend what it names." : "Check its entry in the config.",
     };
   });
 }
 
 function wayOut({ setup, kernel }: Runtime, pack: Pack): string {
   if (pack.kind === "server") return `Mend ${pack.place} in the config, or give it "disabled": true.`;
+  if (pack.kind === "skills") return 'Make that folder, or mend its entry under "skills" in the config.';
   const { problem, dependencies } = kernel.catalog.resolve(pack);
   const lacksOne = dependencies.some((one) => kernel.loader.stateOf(one).state === "failed");
   if (!pack.problem && (problem || lacksOne)) return "Add, update or mend the pack that it requires.";

@@ -1,6 +1,7 @@
-import { oneLine } from "../../system/text.ts";
+import { count, oneLine } from "../../system/text.ts";
 import { parseYaml } from "../../system/yaml.ts";
 
+const MAX_LENGTH = 32_000;
 const OPENING = /^\s*---[ \t]*\n/;
 const CLOSING = /^---[ \t]*$/m;
 const KEY = /^(["']?)(\w[\w.-]*)\1[ \t]*:(?!\/)/;
@@ -23,6 +24,8 @@ export class SkillFile {
     const rest = text.slice(opening[0].length);
     const closing = CLOSING.exec(rest);
     if (!closing) throw new Error('no "---" line ends its front matter');
+    if (closing.index > MAX_LENGTH)
+      throw new Error(`its front matter has over ${count(MAX_LENGTH, "character")}`);
     this.#fields = fieldsOf(rest.slice(0, closing.index));
     this.body = rest
       .slice(closing.index + closing[0].length)

@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { type Dirent, existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, extname, join, relative, resolve, sep } from "node:path";
 import { messageOf } from "../../kernel/errors.ts";
 import { didYouMean, nearest } from "../../kernel/nearest.ts";
@@ -10,7 +10,8 @@ import { checkReadable, readSkillFile } from "./skill.ts";
 const MAX_LISTED = 200;
 const MAX_FOLDERS = 200;
 /** What may lie in a skill's folder without being part of the skill, and may hold secrets. */
-const PRIVATE = /^(\.git|node_modules|\.ds_store|\.env(?!\.(example|sample|template)$)(\..*)?)$/i;
+const PRIVATE =
+  /^(\.git|\.venv|__pycache__|node_modules|\.ds_store|\.env(?!\.(example|sample|template)$)(\..*)?)$/i;
 const IMAGES: Record<string, string> = {
   ".png": "image/png",
   ".jpg": "image/jpeg",
@@ -36,9 +37,7 @@ export function filesOf(dir: string): { names: string[]; isWhole: boolean } {
   const queue = [dir];
   for (const [at, folder] of queue.entries()) {
     if (at === MAX_FOLDERS) return { names, isWhole: false };
-    for (const entry of readdirSync(folder, { withFileTypes: true }).sort((a, b) =>
-      a.name < b.name ? -1 : 1,
-    )) {
+    for (const entry of entriesOf(folder)) {
       const path = join(folder, entry.name);
       if (PRIVATE.test(entry.name)) continue;
       if (entry.isDirectory()) queue.push(path);
@@ -48,6 +47,15 @@ export function filesOf(dir: string): { names: string[]; isWhole: boolean } {
     }
   }
   return { names, isWhole: true };
+}
+
+/** A folder that cannot be read costs its files, and not the instructions. */
+function entriesOf(folder: string): Dirent[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
+  } catch {
+    return [];
+  }
 }
 
 function instructions(dir: string, skillFile: string): string {
