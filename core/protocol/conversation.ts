@@ -28,6 +28,7 @@ import {
   WAIT_FOR_INDEX,
 } from "./meta-tools/meta-tool.ts";
 import { searchTools } from "./meta-tools/search.ts";
+import { OfferTable } from "./offers.ts";
 
 const META_TOOLS: Record<MetaTools, readonly MetaTool[]> = {
   lazy: [searchTools, loadTools, unloadTools, callTool, callReadonlyTool],
@@ -127,8 +128,7 @@ export class Conversation implements MetaContext {
   async invoke(name: string, args: unknown, request?: RequestOptions): Promise<ToolResult> {
     const options: RequestOptions = {
       ...request,
-      shrink: async (result, tool, route) =>
-        shrink(this, await this.#withOwnLinks(result, tool), tool, route),
+      shrink: (result, tool, route) => shrink(this, this.#withOwnLinks(result, tool), tool, route),
     };
     const meta = this.#metaTool(name) ?? hostTool(this.session, name);
     if (meta) return runMetaTool(meta, this, args, options);
@@ -198,9 +198,9 @@ export class Conversation implements MetaContext {
     return recordOf(fresh);
   }
 
-  async #withOwnLinks(result: ToolResult, { pack }: Tool): Promise<ToolResult> {
+  #withOwnLinks(result: ToolResult, { pack }: Tool): ToolResult {
     if (!pack.manifest.offers || !result.content.some(({ type }) => type === "resource_link")) return result;
-    return new (await import("./offers.ts")).OfferTable(this.session).withOwnLinks(result, pack);
+    return new OfferTable(this.session).withOwnLinks(result, pack);
   }
 
   /** A direct call may also have meant a meta-tool, of which the session knows nothing. */

@@ -13,13 +13,14 @@ import { CLI, ROOT, write } from "../support/project.ts";
 const TOTAL = Number(process.argv[2] ?? 100_000);
 const AT_ONCE = 16;
 const STAGES = 10;
+const LINES = 20_000;
 const PATIENCE = 60_000;
 
 const TOOLS = `
   echo: { description: "Echo a tag.", annotations: { readOnlyHint: true }, run: ({ tag }) => tag },
   fail: { description: "Throw.", run: ({ tag }) => { throw new Error(tag); } },
   hang: { description: "Never answer.", run: () => new Promise(() => {}) },
-  huge: { description: "Say too much.", run: ({ tag }) => (tag + "\\n").repeat(20_000) },
+  huge: { description: "Say too much.", run: ({ tag }) => (tag + "\\n").repeat(${LINES}) },
   exit: { description: "End the process.", run: () => process.exit(1) },`;
 const STEADY = ["inline", "dependent"];
 const PACKS = [...STEADY, "flaky", "child", "upstream"];
@@ -79,6 +80,7 @@ const counts = { answered: 0, failed: 0, cancelled: 0, killed: 0 };
 const waiting = new Map();
 const strays = [];
 let lastId = 0;
+let storedBytes = 0;
 
 createInterface(host.stdout).on("line", (line) => {
   const message = JSON.parse(line);
@@ -124,6 +126,13 @@ async function cancel() {
   counts.cancelled++;
 }
 
+/** The host keeps it for an hour, up to a cap that this run does not reach. */
+async function storeResult() {
+  const { text } = await call("inline__huge", { tag: "line" });
+  assert.match(text, /read_result/);
+  storedBytes += "line\n".length * LINES;
+}
+
 function killOne() {
   const children = spawnSync("pgrep", ["-P", host.pid], { encoding: "utf8" }).stdout.split("\n").map(Number);
   const pid = oneOf([...pidsOf("start"), ...pidsOf("setup child")].filter((one) => children.includes(one)));
@@ -149,7 +158,7 @@ const OPERATIONS = [
   [500, () => call(`${oneOf([...STEADY, "child"])}__fail`, { tag: "x" })],
   [300, () => call(oneOf(["missing", "search_tools"]), { limit: "many" })],
   [300, cancel],
-  [50, () => call("inline__huge", { tag: "line" })],
+  [50, storeResult],
   [20, () => call("upstream__become", { names: ["echo", "die", "become", `new_${lastId}`] })],
   [10, () => call("unload_tools", { names: ["*"] })],
   [10, killOne],
@@ -176,7 +185,8 @@ try {
     const megabytes = (bytes) => Number((bytes / 2 ** 20).toFixed(1));
     stages[(stage * TOTAL) / STAGES] = {
       ...counts,
-      "heap, MB": megabytes(heapUsed),
+      "stored results, MB": megabytes(storedBytes),
+      "other heap, MB": megabytes(heapUsed - storedBytes),
       "resident, MB": megabytes(rss),
     };
   }
