@@ -70,8 +70,9 @@ function filesFor(name: string): Record<string, string> {
     ...Object.fromEntries(readdirSync(TEMPLATE).map((file) => [file, filled(file)])),
     "package.json": json(packageFor(name)),
     "tsconfig.json": json(TSCONFIG),
-    // Not in the template, since npm never publishes a file of this name.
-    ".gitignore": ["node_modules", MANIFEST_FILE, "*.tgz", ".env", ""].join("\n"),
+    // Not in the template, since npm never publishes a file of this name. The manifest is committed,
+    // for those who add the pack from git.
+    ".gitignore": ["node_modules", "*.tgz", ".env", ""].join("\n"),
   };
 }
 

@@ -41,6 +41,8 @@ export async function runTool(
 ): Promise<ToolResult> {
   const { route } = options;
   const started = performance.now();
+  const { outdated } = tool.pack;
+  const note = outdated && route !== "dependency" && `this is the pack's last good version. ${outdated}`;
   let error: EventMap["call"]["error"];
   try {
     checkRoute(caller, tool, route);
@@ -54,20 +56,17 @@ export async function runTool(
       return options.shrink?.(whole, tool, route) ?? whole;
     });
     if (result.isError) error = "TOOL_FAILED";
-    return route === "dependency" ? result : withWarning(result, tool.pack.outdated);
+    return note
+      ? { ...result, content: [...result.content, { type: "text", text: `[packmux: ${note}]` }] }
+      : result;
   } catch (thrown) {
     error = thrown instanceof PackmuxError ? thrown.code : "TOOL_FAILED";
+    if (note && thrown instanceof PackmuxError) thrown.data = { ...thrown.data, note };
     throw thrown;
   } finally {
     const ms = performance.now() - started;
     caller.kernel.events.emit("call", { owner: caller.owner, tool: tool.id, route, ms, error });
   }
-}
-
-function withWarning(result: ToolResult, outdated: string | undefined): ToolResult {
-  if (!outdated) return result;
-  const text = `[packmux: this is the pack's last good version. ${outdated}]`;
-  return { ...result, content: [...result.content, { type: "text", text }] };
 }
 
 function checkRoute({ kernel, reach }: Caller, tool: Tool, route: Route): void {

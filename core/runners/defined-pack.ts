@@ -126,7 +126,9 @@ async function start(
       try {
         returned = await tool.run(args as never, context);
       } catch (error) {
-        log.debug(`${name} failed: ${explainFailure(error)}`);
+        // These two are mostly bugs, whose message is little use without the line.
+        const isBug = error instanceof TypeError || error instanceof ReferenceError;
+        log[isBug ? "warn" : "debug"](`${name} failed: ${explainFailure(error)}`);
         return { ...textResult(redact(messageOf(error))), isError: true };
       }
       return toResult(name, returned, tool.output);

@@ -1,8 +1,9 @@
 import { execFileSync } from "node:child_process";
 import { cpSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
-import { connect } from "../support/client.ts";
+import { connect, packmux } from "../support/client.ts";
 import { project, ROOT } from "../support/project.ts";
 
 const run = (cwd, command, ...args) => execFileSync(command, args, { cwd, encoding: "utf8", stdio: "pipe" });
@@ -38,4 +39,18 @@ test("a new pack installs, passes, packs and runs elsewhere", { timeout: 600_000
   );
   const server = await connect(app, { cli });
   expect(await server.json("count_words", { text: "a b c" })).toEqual({ words: 3, minutes: 1 });
+});
+
+test("a new pack can be added from git, at the version that npm gave it", { timeout: 600_000 }, async () => {
+  const [dir, app] = [join(project(), "wordy"), project()];
+  const cli = installedCli();
+  run(app, process.execPath, cli, "new", dir);
+  run(dir, process.execPath, cli, "build");
+  run(dir, "npm", "version", "minor", "--no-git-tag-version");
+  for (const step of ["init -q", "add .", "commit -qm pack"])
+    run(dir, "git", "-c", "user.name=test", "-c", "user.email=test@example.com", ...step.split(" "));
+
+  const { stdout, stderr } = await packmux(app, ["add", `git+${pathToFileURL(dir).href}`]);
+  expect(stdout + stderr).toContain("wordy 0.2.0 (1 tool");
+  expect((await packmux(app, ["call", "count_words", '{"text":"a b"}'])).stdout).toContain('"words":2');
 });

@@ -73,11 +73,16 @@ export function describeInChild(
 function readPublished(dir: string, folder: PackFolder): Found {
   if (!existsSync(join(dir, MANIFEST_FILE))) {
     throw new Error(
-      `it is not a packmux pack: it has no ${MANIFEST_FILE}. Its author makes one with "packmux build".`,
+      `it is not a packmux pack: it has no ${MANIFEST_FILE}. Its author makes one with "packmux build", and publishes or commits it.`,
     );
   }
   if (!isInside(dir, folder.entry)) throw new Error(`its entry ${folder.entry} lies outside the package.`);
-  return { description: readPackFile(dir), files: [folder.entry] };
+  const description = readPackFile(dir);
+  // Ranges were resolved against the package, and `npm version` leaves a committed manifest behind.
+  return {
+    description: { ...description, version: folder.packageVersion ?? description.version },
+    files: [folder.entry],
+  };
 }
 
 function readIfFresh(folder: PackFolder): Found | undefined {

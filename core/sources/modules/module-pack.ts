@@ -172,7 +172,7 @@ export class ModulePack implements Member {
     const settings = {
       config: this.#options.config ?? {},
       env,
-      configName: setup.file ?? "the config",
+      configName: setup.file ?? (mode === "dev" ? "--pack-config" : "the config"),
       configDir: setup.root,
       hostPaths: hostPaths(),
     };

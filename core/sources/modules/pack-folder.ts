@@ -27,6 +27,7 @@ export interface PackFolder {
   /** Absent for a pack that is one file. */
   dir?: string;
   entry: string;
+  packageVersion?: string;
   defaults: { name: string; version: string; description: string };
 }
 
@@ -49,6 +50,7 @@ export function readPackFolder(path: string): PackFolder {
   return {
     dir: path,
     entry: realpathSync.native(entry),
+    packageVersion: found.version,
     defaults: {
       name: found.name ? packNameFrom(found.name) : bare.name,
       version: found.version ?? bare.version,

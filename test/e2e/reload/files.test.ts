@@ -123,6 +123,18 @@ describe("a broken save", () => {
     },
   );
 
+  test("is named also when the old version refuses a call", async () => {
+    const needing = (key) => ({
+      tools: `picky: { input: { type: "object", required: ["${key}"] }, run: () => "ran" }`,
+    });
+    savePack(dir, "picky", needing("old"));
+    await expect.poll(() => server.text("picky", { old: 1 })).toBe("ran");
+    savePack(dir, "picky", { ...needing("new"), top: "{{" });
+    await expect
+      .poll(async () => JSON.parse(await server.text("picky", { new: 1 })))
+      .toMatchObject({ code: "ARGUMENTS_INVALID", note: expect.stringMatching(/picky.index\.js:\d/) });
+  });
+
   test("is mended by the arrival of the file that it lacked", async () => {
     savePack(dir, "growing", importing("growing", "./lib/new.ts"));
     await expect.poll(() => server.text("growing")).toContain("lib/new.ts");

@@ -90,6 +90,18 @@ describe("packmux dev", () => {
     await expect.poll(() => server.text("draft_ping")).toMatch(/^draft\n.*index\.ts:2/);
   });
 
+  test("tells an author the line of a bug, a missing dependency and the flag for settings", async () => {
+    const dir = packProject({ draft: answering("draft", "undefined.length") });
+    const server = await connect(dir, { args: ["dev", "packs/draft"] });
+    expect((await server.call("draft")).isError).toBe(true);
+    await expect.poll(() => server.seen.stderr).toMatch(/draft failed: .*index\.js:\d+\)/);
+
+    savePack(dir, "draft", answering("draft", "1", { requires: { gone: "*" } }));
+    await expect.poll(() => server.text("draft")).toContain('requires "gone"');
+    savePack(dir, "draft", answering("draft", "1", { config: { type: "object", required: ["key"] } }));
+    await expect.poll(() => server.text("draft")).toContain("--pack-config is wrong");
+  });
+
   test("refuses a folder that does not exist", async () => {
     const { code, stderr } = await packmux(project(), ["dev", "nowhere"]);
     expect([code, stderr]).toEqual([1, expect.stringContaining("nowhere does not exist")]);
