@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import type { Progress, ToolResult } from "../pack/content.ts";
 import { fitArguments } from "./arguments.ts";
 import { fault, PackmuxError } from "./errors.ts";
@@ -96,12 +97,12 @@ export async function runInPack<Result extends object>(
     const ms = pack.timeout ?? kernel.policy.timeout;
     const limit = { ms, signal, expired: () => fault("CALL_TIMEOUT", name, ms) };
     const result = await withTimeLimit(limit, (limited, extend) => {
-      const call: Invocation["call"] = async (other, args) =>
-        runTool(caller, dependencyTool(reach, target, other), args, {
-          route: "dependency",
-          signal: limited.signal,
-          onProgress: extend,
-        });
+      const call: Invocation["call"] = async (other, args) => {
+        // A tool may make any number of calls at once, which Node would warn of as a leak.
+        setMaxListeners(0, limited.signal);
+        const nested = { route: "dependency", signal: limited.signal, onProgress: extend } as const;
+        return runTool(caller, dependencyTool(reach, target, other), args, nested);
+      };
       const progress = (update: Progress): void => {
         extend();
         onProgress?.(update);

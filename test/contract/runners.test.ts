@@ -53,7 +53,8 @@ const PACKS = {
       input: { type: "object", properties: { tool: { type: "string" }, args: { type: "object" } } },
       run: ({ tool, args }, { call }) =>
         call(tool, args).then((value) => ({ value }), (error) => ({ caught: error.message })),
-    }`,
+    },
+    fan_out: { run: (_, { call }) => Promise.all(Array.from({ length: 20 }, () => call("values/even"))) }`,
   },
   base: {},
   upper: {
@@ -146,6 +147,11 @@ describe.each(["inline", "process"])("the %s runner", (isolation) => {
     expect(await relay("values/echo", { text: "hi" })).toEqual({ value: "hi" });
     expect(await relay("values/fail")).toEqual({ caught: "out of paper" });
     expect((await relay("context/count")).caught).toContain("may not call");
+  });
+
+  test("lets a tool make many calls at once, with no warning of a leak", async () => {
+    expect(await server.json("fan_out")).toHaveLength(20);
+    expect(server.seen.stderr).not.toContain("MaxListeners");
   });
 
   test("opens dependencies first, and disposes in reverse even if a disposer throws", async () => {
