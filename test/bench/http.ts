@@ -36,7 +36,8 @@ async function start(...args) {
     stdio: ["ignore", "ignore", "pipe", "ipc"],
   });
   children.push(child);
-  const url = await new Promise((resolve) => {
+  const url = await new Promise((resolve, reject) => {
+    child.once("exit", () => reject(new Error(`${args[0]} did not start. Run "npm run build" first.`)));
     const read = (chunk) =>
       /listening on (http[^"\s]+)/.test(chunk) && resolve(/listening on (http[^"\s]+)/.exec(chunk)[1]);
     child.stderr.on("data", read);
@@ -56,6 +57,7 @@ async function openSession(url) {
       ),
       "response",
     );
+    assert.ok(response.statusCode < 300, `${method} got ${response.statusCode}.`);
     headers["mcp-session-id"] ??= response.headers["mcp-session-id"];
     return [...(await readAll(response)).matchAll(/^data: (.+)$/gm)].map(([, data]) => JSON.parse(data));
   };
@@ -67,8 +69,11 @@ async function openSession(url) {
   });
   await exchange("notifications/initialized");
   const call = async (name, args) => (await ask("tools/call", { name, arguments: args })).content[0].text;
-  const listen = async () =>
-    (await once(request(url, { headers, agent: false }).end(), "response"))[0].resume();
+  const listen = async () => {
+    const [stream] = await once(request(url, { headers, agent: false }).end(), "response");
+    assert.equal(stream.statusCode, 200);
+    return stream.resume();
+  };
   return { ask, call, listen };
 }
 
@@ -159,6 +164,6 @@ try {
   await measureCalls();
 } finally {
   agent.destroy();
-  await Promise.all(children.map((child) => (child.kill("SIGKILL"), once(child, "exit"))));
+  await Promise.all(children.map((child) => child.kill("SIGKILL") && once(child, "exit")));
   rmSync(cwd, { recursive: true, force: true, maxRetries: 5 });
 }
