@@ -1,0 +1,77 @@
+// What programs may rely on. `vitest -u` records an addition; a line that goes or changes breaks a promise.
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { ERRORS } from "../../core/kernel/errors.ts";
+import { connect, packmux } from "../support/client.ts";
+import { packProject } from "../support/packs.ts";
+import { project, ROOT } from "../support/project.ts";
+
+const read = (path) => readFileSync(join(ROOT, path), "utf8");
+const expectPinned = (name, lines) =>
+  expect(`${lines.join("\n")}\n`).toMatchFileSnapshot(`surface/${name}.txt`);
+
+test("exports", async () => {
+  const entries = Object.entries(JSON.parse(read("package.json")).exports).filter(
+    ([, entry]) => entry.default,
+  );
+  const lines = entries.map(async ([name, entry]) => {
+    const exported = Object.keys(await import(join(ROOT, entry.default)));
+    return `${name}: ${exported.sort().join(" ")}`;
+  });
+  await expectPinned("exports", await Promise.all(lines));
+});
+
+test("types", async () => {
+  const modules = [
+    "index",
+    "testing",
+    "library/types",
+    "library/from-mcp-server",
+    "pack/index",
+    "pack/types",
+    "pack/content",
+  ];
+  const lines = modules.flatMap((name) => [
+    `// ${name}`,
+    ...read(`dist/types/${name}.d.ts`)
+      .replaceAll(/\/\*\*[^]*?\*\//g, "")
+      .split("\n")
+      .filter((line) => line.trim() && !line.startsWith("import ")),
+  ]);
+  await expectPinned("types", lines);
+});
+
+test("commands and flags", async () => {
+  const help = async (...args) => (await packmux(project(), [...args, "--help"])).stdout;
+  const commands = [...(await help()).split("Commands:")[1].matchAll(/^ {2}(?!help)(\w+)/gm)].map(
+    ([, name]) => name,
+  );
+  const lines = [];
+  for (const command of commands.sort()) {
+    const text = await help(command);
+    const flags = [...text.matchAll(/^ {2}(-(?!h,).*?) {2}/gm)].map(([, flag]) => `  ${flag}`);
+    lines.push(/^Usage: (.*)/.exec(text)[1], ...flags);
+  }
+  await expectPinned("commands", lines);
+});
+
+test("meta-tools", async () => {
+  const withoutWords = (key, value) => (key === "description" ? undefined : value);
+  const lines = [];
+  for (const env of [{}, { MCP_TOOLS_MODE: "core" }]) {
+    const server = await connect(packProject({ notes: {} }), { env });
+    lines.push(...(await server.list()).map((tool) => JSON.stringify(tool, withoutWords)));
+    if (env.MCP_TOOLS_MODE) continue;
+    const { tools } = await server.json("search_tools", { pack: "packmux" });
+    lines.push(...tools.map((tool) => JSON.stringify(tool, withoutWords)));
+  }
+  await expectPinned("meta-tools", lines);
+});
+
+test("variables and error codes", async () => {
+  const sources = readdirSync(join(ROOT, "core"), { recursive: true }).filter((name) => name.endsWith(".ts"));
+  const variables = sources.flatMap((name) => read(`core/${name}`).match(/\b(PACKMUX|MCP)_[A-Z_]+/g) ?? []);
+  await expectPinned("variables", [...new Set(variables)].sort());
+  await expectPinned("error-codes", Object.keys(ERRORS).sort());
+});
