@@ -1,5 +1,6 @@
 import { messageOf } from "../kernel/errors.ts";
 import type { ToolResult } from "../pack/content.ts";
+import { inert } from "../system/text.ts";
 import type { CallOutcome } from "./shapes.ts";
 import type { Viewer } from "./viewer.ts";
 
@@ -15,7 +16,7 @@ export async function tryTool(
     .everything(viewer.ownership)
     .session.call(name, args, { route: "direct", signal })
     .catch((error: unknown): ToolResult => ({
-      content: [{ type: "text", text: messageOf(error) }],
+      content: [{ type: "text", text: inert(messageOf(error)) }],
       isError: true,
     }));
   return { result, ms: performance.now() - started };

@@ -4,7 +4,7 @@ import { refusal } from "../protocol/http/refusal.ts";
 import { packFilter, rank } from "../protocol/meta-tools/search.ts";
 import { profileCost, profileNames } from "../protocol/profile-costs.ts";
 import { costOf, saving, warningsOf } from "../protocol/report.ts";
-import { clip, firstSentence } from "../system/text.ts";
+import { clip, firstSentence, inert } from "../system/text.ts";
 import { VERSION } from "../system/version.ts";
 import type { CatalogView, Hits, Preview, ProfileRow, ToolRow } from "./shapes.ts";
 import type { Viewer } from "./viewer.ts";
@@ -30,7 +30,7 @@ export function catalogView(viewer: Viewer): CatalogView {
       return { name, kind, description, tokens: sumTokens(tools), tools: tools.map(toolRow) };
     }),
     // They name packs and selectors from all over the config.
-    warnings: viewer.isTied ? [] : warningsOf(usual),
+    warnings: viewer.isTied ? [] : warningsOf(usual).map(inert),
   };
 }
 

@@ -3,7 +3,7 @@ import { isPending, type Pack } from "../kernel/pack.ts";
 import type { Session } from "../kernel/session.ts";
 import type { Visit } from "../protocol/http/channels.ts";
 import { costOf } from "../protocol/report.ts";
-import { clip } from "../system/text.ts";
+import { clip, inert } from "../system/text.ts";
 import type { LiveView, SessionRow } from "./shapes.ts";
 import type { Viewer } from "./viewer.ts";
 
@@ -35,7 +35,9 @@ function stateOf(pack: Pack, sessions: readonly Session[]): PackState {
   const states = sessions.map((session) => session.kernel.loader.stateOf(session.resolve(pack)));
   const first = (wanted: PackState["state"]): PackState | undefined =>
     states.find(({ state }) => state === wanted);
-  return first("open") ?? first("opening") ?? first("failed") ?? { state: "closed" };
+  const found = first("open") ?? first("opening") ?? first("failed") ?? { state: "closed" };
+  // A server's stderr may be in colour.
+  return found.state === "failed" ? { ...found, reason: inert(found.reason) } : found;
 }
 
 function sessionRow({ channel: { conversation, client }, latest }: Required<Visit>): SessionRow {

@@ -85,12 +85,18 @@ export interface LiveView {
   sessionCount: number;
 }
 
+export interface Offer extends Suggestions {
+  /** Applies them. Absent where there is nothing to write. */
+  command?: string;
+}
+
 export interface UsageView extends Pick<Summary, "events" | "calls" | "errors" | "tools" | "days"> {
   isRecording: boolean;
   neverUsed: string[];
   /** What tells of other people's work, and so is kept from a tied token. */
   whole?: Pick<Summary, "sessions" | "searches" | "tokens" | "unanswered"> & {
     saving: number;
-    suggestions?: Suggestions;
+    /** For each profile in use, the commonest first. */
+    suggestions: Offer[];
   };
 }

@@ -1,11 +1,14 @@
 import { saving } from "../protocol/report.ts";
+import { ownCommand } from "../system/own-command.ts";
 import { usageFolder } from "../usage/files.ts";
-import { neverUsed, suggestFor } from "../usage/review.ts";
-import { summarize } from "../usage/summary.ts";
-import type { UsageView } from "./shapes.ts";
-import type { Viewer } from "./viewer.ts";
+import { neverUsed, profilesInUse, suggestFor } from "../usage/review.ts";
+import { editsFor } from "../usage/suggest.ts";
+import { summarize, type Summary } from "../usage/summary.ts";
+import type { Offer, UsageView } from "./shapes.ts";
+import type { DashboardHost, Viewer } from "./viewer.ts";
 
 const MAX_QUERIES = 100;
+const MAX_PROFILES = 10;
 
 export async function usageView(viewer: Viewer, span: number): Promise<UsageView> {
   const { host, isTied } = viewer;
@@ -33,7 +36,19 @@ export async function usageView(viewer: Viewer, span: number): Promise<UsageView
       tokens,
       saving: saving(tokens.full - tokens.saved, tokens.full),
       unanswered: unanswered.slice(0, MAX_QUERIES),
-      suggestions: suggestFor(host, summary),
+      suggestions: offersOf(host, summary, span),
     },
   };
+}
+
+function offersOf(host: DashboardHost, summary: Summary, span: number): Offer[] {
+  return profilesInUse(host, summary)
+    .slice(0, MAX_PROFILES)
+    .flatMap((profile) => {
+      const suggestions = suggestFor(host, summary, profile);
+      if (!suggestions) return [];
+      if (editsFor(suggestions, host.setup.settings).length === 0) return suggestions;
+      const words = ["stats", "--apply", "--days", String(span), "--profile", profile || "dynamic"];
+      return { ...suggestions, command: ownCommand(words, host.setup) };
+    });
 }

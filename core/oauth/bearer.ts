@@ -7,9 +7,8 @@ import {
 } from "@modelcontextprotocol/client";
 import type { Setup } from "../config/load.ts";
 import { fault, type PackmuxError } from "../kernel/errors.ts";
-import { distPath } from "../system/paths.ts";
+import { ownCommand } from "../system/own-command.ts";
 import { isSecretName, type Redact, redactor } from "../system/secrets.ts";
-import { quote } from "../system/shell.ts";
 import { type Account, isLoginFault } from "./account.ts";
 import { LoginFile, type Tokens } from "./store.ts";
 import { isDue, isRefusal, reasonOf, refreshed } from "./tokens.ts";
@@ -167,17 +166,9 @@ export class Bearer {
     return token;
   }
 
-  /** The command has to work in any terminal, where packmux may not be on the PATH. */
   #loginNeeded(what: string): PackmuxError {
     const { name } = this.#account;
     const { file = "<a config with this server>", env } = this.#setup;
-    const home = process.platform === "win32" ? undefined : env.PACKMUX_HOME;
-    const words = ["node", distPath("cli.js"), "login", name, "--config", file].map(quote);
-    return fault(
-      "LOGIN_NEEDED",
-      name,
-      what,
-      `${home ? `PACKMUX_HOME=${quote(home)} ` : ""}${words.join(" ")}`,
-    );
+    return fault("LOGIN_NEEDED", name, what, ownCommand(["login", name], { file, env }));
   }
 }

@@ -61,11 +61,15 @@ export function suggest(
     .filter(([tool]) => tool.isListable);
 
   const core = new Set(listed);
+  const usual = byUse.flatMap(([tool, times]) =>
+    times / sessions.length > CORE.share && callsOf(tool) > 1 ? tool : [],
+  );
+  // A profile may list whole packs, which would leave no room for the tool that its every session looks for.
+  const counted = basis ? usual.filter((tool) => core.has(tool)) : listed;
   const added: Tool[] = [];
-  for (const [tool, times] of byUse) {
-    const isUsual = times / sessions.length > CORE.share && callsOf(tool) > 1;
-    if (!isUsual || core.has(tool) || core.size >= CORE.tools || sumTokens([...core, tool]) > CORE.tokens)
-      continue;
+  for (const tool of usual) {
+    const wanted = [...counted, ...added, tool];
+    if (core.has(tool) || wanted.length > CORE.tools || sumTokens(wanted) > CORE.tokens) continue;
     core.add(tool);
     added.push(tool);
   }

@@ -19,10 +19,11 @@ async function open(link, options = {}) {
   onTestFinished(() => page.close());
   const problems = [];
   page.on("pageerror", (error) => problems.push(error.message));
-  page.on(
-    "console",
-    (message) => /Failed to load resource/.test(message.text()) || problems.push(message.text()),
-  );
+  page.on("console", (message) => {
+    // Chromium's own hints differ from release to release, and some tests want a request to be refused.
+    const isFault = ["error", "warning"].includes(message.type());
+    if (isFault && !message.text().includes("Failed to load resource")) problems.push(message.text());
+  });
   page.on("request", (request) => {
     const { origin, search } = new URL(request.url());
     if (origin !== new URL(link).origin || /token/.test(search)) problems.push(request.url());
@@ -68,6 +69,22 @@ test("the link opens a treemap that leads to a tool, and its form runs that", as
   await text("Result").toContain("Done");
   const result = await page.getByRole("region", { name: "Result" }).locator("pre").innerText();
   expect(JSON.parse(result)).toEqual({ item: "42", amount: 3, size: "large", gift: false, tags: ["a"] });
+
+  // What is typed as JSON comes back to the fields, or is kept where they cannot hold it.
+  const [raw, tab] = [
+    page.getByLabel("Arguments as JSON"),
+    (name) => page.getByRole("radio", { name }).check(),
+  ];
+  await tab("JSON");
+  await raw.fill('{"item": "tea", "size": "small"}');
+  await tab("Form");
+  await expect.poll(() => page.getByLabel("item").inputValue()).toBe("tea");
+  await tab("JSON");
+  await raw.fill('{"item": ');
+  await tab("Form");
+  await text("place_order").toContain("cannot hold your JSON");
+  await tab("JSON");
+  await expect.poll(() => raw.inputValue()).toBe('{"item": ');
 
   await page.getByRole("link", { name: "await_parcel" }).click();
   await text("await_parcel").toContain("no arguments");
@@ -168,7 +185,11 @@ test("an empty config says what to do, and the page follows the theme, a reload 
   await text().toContain("packmux init");
   await go("Usage");
   await text().toContain("No use in the last 30 days");
-  for (const name of PAGES.toReversed()) await go(name);
+  for (const name of PAGES.filter((one) => one !== "Usage").toReversed()) {
+    await go(name);
+    await expect.poll(() => page.title()).toContain(name);
+    await text().toContain("No tools yet");
+  }
 
   const red = async () =>
     Number(/\d+/.exec(await page.evaluate("getComputedStyle(document.body).backgroundColor")));

@@ -1,11 +1,13 @@
+import { execSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { packmux } from "../support/client.ts";
+import { connect, packmux } from "../support/client.ts";
 import { shopProject, startDashboard, TOKENS, WITH_GUEST } from "../support/dashboard.ts";
 import { connectHttp, send, serveHttp } from "../support/http.ts";
-import { journal } from "../support/packs.ts";
+import { journal, packSource } from "../support/packs.ts";
 import { ROOT, write } from "../support/project.ts";
+import { faultyProject } from "../support/servers.ts";
 
 const READS = ["catalog", "live", "preview", "search?query=open", "usage?days=7"];
 
@@ -104,6 +106,41 @@ test("packmux dashboard shows every profile as list does, serves no MCP, and clo
   child.kill("SIGINT");
   expect(await exited).toEqual([0, null]);
   expect(journal(cwd, child.pid)).toContain("dispose vault");
+});
+
+test("each profile in use gets suggestions, with a command that applies them from any folder", async () => {
+  const cwd = shopProject({ profile: "dynamic", profiles: { desk: { include: ["many"], lazyLoad: true } } });
+  // More than a core may hold, which must not crowd out what is really called.
+  const tools = Array.from(
+    { length: 12 },
+    (_, at) => `t${at}: { description: "Idle.", run: () => "" }`,
+  ).join();
+  write(cwd, { "packs/many/index.js": packSource("many", { tools }) });
+  for (const profile of ["desk", "dynamic"]) {
+    const { client } = await connect(cwd, { env: { MCP_PROFILE: profile } });
+    await client.listTools();
+    for (let times = 0; times < 2; times++) await client.callTool({ name: "open_vault" });
+    await client.close();
+  }
+  const { origin, token } = await startDashboard(cwd);
+  const { suggestions } = (await asker(origin, token)("usage?days=7")).json.whole;
+  expect(suggestions.map(({ basis = "" }) => basis).sort()).toEqual(["", "desk"]);
+
+  const config = () => JSON.parse(readFileSync(join(cwd, "mcp.config.json"), "utf8"));
+  execSync(suggestions.find(({ basis }) => basis).command, { cwd: ROOT });
+  expect(config().profiles.desk.include).toEqual(["many", "vault/open_vault"]);
+  expect(config().core).toBeUndefined();
+  execSync(suggestions.find(({ basis }) => !basis).command, { cwd: ROOT });
+  expect(config().core).toEqual(["vault/open_vault"]);
+});
+
+test("a server's error comes without its colours", async () => {
+  const { origin, token } = await startDashboard(
+    faultyProject({ a: { stderr: "\u001b[31mboom\n", exit: 3 } }),
+  );
+  const ask = asker(origin, token);
+  await expect.poll(async () => (await ask("live")).body).toContain("boom");
+  expect((await ask("live")).body + (await ask("catalog")).body).not.toContain("[31m");
 });
 
 test("the licence notices cover what the page is made of", () => {

@@ -49,7 +49,8 @@ export function packFindings(runtime: Runtime, rows: readonly IndexRow[]): Diagn
 }
 
 function wayOut({ setup, kernel }: Runtime, pack: Pack): string {
-  if (pack.kind === "server") return `Mend ${pack.place} in the config, or give it "disabled": true.`;
+  if (pack.kind === "server")
+    return `Unless that says what to do, check ${pack.place} in the config. "disabled": true there turns it off.`;
   if (pack.kind === "skills") return 'Make that folder, or mend its entry under "skills" in the config.';
   const { problem, dependencies } = kernel.catalog.resolve(pack);
   const lacksOne = dependencies.some((one) => kernel.loader.stateOf(one).state === "failed");

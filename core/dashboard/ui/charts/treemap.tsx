@@ -4,9 +4,9 @@ import { useMemo } from "preact/hooks";
 import { count, percent, short } from "../format.ts";
 import { isDark } from "../state/theme.ts";
 import { Chart, type ChartOption, tooltip } from "./chart.tsx";
-import { ink, mix, NEUTRAL } from "./palette.ts";
+import { FONT, ink, mix, NEUTRAL } from "./palette.ts";
 
-/** A tile with less of the map than this has no room for a name. */
+/** A tile with less of the map than this has no room for a name, and one with four times as much has plenty. */
 const LABELLED_SHARE = { wide: 0.0066, narrow: 0.03 };
 
 export interface Tile {
@@ -101,10 +101,12 @@ function nodeOf(group: Group, total: number, dark: boolean): Node {
     height: 24,
     padding: [0, 4],
     color: mix(hue, text, dark ? 0.45 : 0.5),
+    fontFamily: FONT,
     fontSize: 12,
+    ellipsis: "…",
     fontWeight: 600,
     // A function, since ECharts would read a string as a template.
-    formatter: () => `${group.name}  ${short(group.tokens)}`,
+    formatter: () => (group.tokens > 4 * least ? `${group.name}  ${short(group.tokens)}` : group.name),
   };
   return {
     id: group.name,
@@ -120,21 +122,24 @@ function nodeOf(group: Group, total: number, dark: boolean): Node {
       value: tile.tokens,
       itemStyle: { color: fill(tile), borderColor: ground, borderRadius: 4 },
       label: {
-        show: tile.tokens > least,
+        show: tile.tokens > least && group.tokens > 2 * least,
         position: "insideTopLeft",
-        padding: 3,
+        padding: [3, 0, 0, 3],
         color: tile.isOutOfReach ? muted : text,
-        fontSize: tile.tokens > 4 * least ? 13 : 11,
-        overflow: "break",
+        fontFamily: FONT,
+        fontSize: tile.tokens > 4 * least ? 13 : 10,
         lineHeight: tile.tokens > 4 * least ? 17 : 13,
-        formatter: () => wordsOf(tile.label, group.name),
+        // In a small tile, wrapping would break words in two.
+        overflow: tile.tokens > 4 * least ? "break" : "truncate",
+        ellipsis: "…",
+        formatter: () => wordsOf(tile.label, group.name).join(tile.tokens > 4 * least ? " " : "\n"),
       },
     })),
   };
 }
 
 /** Words can wrap, and the pack's name stands above them already. */
-function wordsOf(label: string, pack: string): string {
-  const [first, ...rest] = label.split(/[_-]+/);
-  return (first === pack && rest.length > 0 ? rest : [first, ...rest]).join(" ");
+function wordsOf(label: string, pack: string): string[] {
+  const [first = "", ...rest] = label.split(/[_-]+/);
+  return first === pack && rest.length > 0 ? rest : [first, ...rest];
 }

@@ -6,7 +6,7 @@ import { packColours } from "../charts/palette.ts";
 import { amount, count, json } from "../format.ts";
 import { Choice, Code, useFirst } from "../parts/controls.tsx";
 import { Bar, Card, PageHead, Swatch } from "../parts/layout.tsx";
-import { Empty } from "../parts/messages.tsx";
+import { Empty, NoTools } from "../parts/messages.tsx";
 import { ProfileSelect, ProfileStats } from "../parts/profile.tsx";
 import { chosenProfile, type View } from "../state/view.ts";
 
@@ -16,7 +16,7 @@ const FORMS = [
 ] as const;
 
 export function Profiles(view: View): VNode {
-  const { catalog, preview } = view;
+  const { catalog, preview, live } = view;
   return (
     <>
       <PageHead
@@ -24,18 +24,24 @@ export function Profiles(view: View): VNode {
         note="The start of a session under each profile. Choosing one here changes nothing for your clients."
         controls={<ProfileSelect catalog={catalog} />}
       />
-      <ProfileStats {...view} />
-      <div class="columns narrow-last">
-        <div class="stack">
-          {preview.instructions && (
-            <Card title="Instructions" note={count(preview.instructionTokens, "token")}>
-              <Code text={preview.instructions} />
-            </Card>
-          )}
-          <ToolList {...view} />
-        </div>
-        <Comparison {...view} />
-      </div>
+      {catalog.packs.some(({ tools }) => tools.length > 0) ? (
+        <>
+          <ProfileStats {...view} />
+          <div class="columns narrow-last">
+            <div class="stack">
+              {preview.instructions && (
+                <Card title="Instructions" note={count(preview.instructionTokens, "token")}>
+                  <Code text={preview.instructions} />
+                </Card>
+              )}
+              <ToolList {...view} />
+            </div>
+            <Comparison {...view} />
+          </div>
+        </>
+      ) : (
+        <NoTools live={live} />
+      )}
     </>
   );
 }

@@ -22,7 +22,7 @@ const SESSION_COLUMNS: Column<SessionRow>[] = [
       </>
     ),
   },
-  { title: "Token", cell: ({ token }) => token || "–", isExtra: true },
+  { title: "Signed in as", cell: ({ token }) => token || "–", isExtra: true },
   { title: "Profile", cell: ({ profile }) => profile },
   { title: "Loaded", cell: ({ loaded }) => loaded.join(", ") || "–", isExtra: true },
   { title: "Listed", cell: ({ listed }) => amount(listed), isNumber: true, isExtra: true },
@@ -68,7 +68,7 @@ export function Status({ catalog, live }: View): VNode {
         title="Packs"
         note={`${amount(open)} of ${amount(packs.length)} open. A pack opens when it is loaded or called.`}
       >
-        {packs.length === 0 && <NoTools isIndexing={false} />}
+        {packs.length === 0 && <NoTools live={live} />}
         <ul class="packs">
           {shown.map((pack) => (
             <PackTile key={pack.name} live={pack} row={rows.get(pack.name)} colour={colourOf(pack.name)} />

@@ -1,5 +1,7 @@
 import { LoaderCircle, type LucideIcon, PackageOpen } from "lucide-preact";
 import type { ComponentChildren, VNode } from "preact";
+import type { LiveView } from "../../shapes.ts";
+import { linkTo } from "../state/location.ts";
 
 interface Props {
   icon: LucideIcon;
@@ -17,10 +19,17 @@ export function Empty({ icon: Icon, title, children }: Props & { title: string }
   );
 }
 
-export function NoTools({ isIndexing }: { isIndexing: boolean }): VNode {
-  return isIndexing ? (
-    <Empty icon={PackageOpen} title="Reading your packs">
-      Each server is started once, and its tools appear here as it answers.
+export function NoTools({ live: { packs } }: { live: LiveView }): VNode {
+  if (packs.some(({ isIndexing }) => isIndexing))
+    return (
+      <Empty icon={PackageOpen} title="Reading your packs">
+        Each server is started once, and its tools appear here as it answers.
+      </Empty>
+    );
+  return packs.length > 0 ? (
+    <Empty icon={PackageOpen} title="Your packs give no tools">
+      <a href={linkTo("status")}>Status</a> shows how each one is, and <code>packmux doctor</code> says what
+      to do.
     </Empty>
   ) : (
     <Empty icon={PackageOpen} title="No tools yet">

@@ -37,10 +37,10 @@ export function ProfileSelect({ catalog }: { catalog: CatalogView }): VNode {
 export function ProfileStats({ catalog, preview }: Omit<View, "live">): VNode {
   const { fullTokens, contextWindow } = catalog;
   const { tokens, saving, listed, reach, profile } = preview;
-  const ofWindow = (value: number): string => `${percent(value, contextWindow)} of the context window`;
+  const ofWindow = (value: number): string => `${percent(value, contextWindow)} of the context`;
   return (
     <div class="stats">
-      <Stat label="Tokens with every tool listed" value={amount(fullTokens)} note={ofWindow(fullTokens)} />
+      <Stat label="Tokens for all tools" value={amount(fullTokens)} note={ofWindow(fullTokens)} />
       <Stat label={`Tokens under ${profile}`} value={amount(tokens)} note={ofWindow(tokens)} />
       <Stat
         label={tokens > fullTokens ? "Extra at the start" : "Saved at the start"}

@@ -38,7 +38,7 @@ export function Overview(view: View): VNode {
           <TokenMap {...view} />
         </>
       ) : (
-        <NoTools isIndexing={live.packs.some((pack) => pack.isIndexing)} />
+        <NoTools live={live} />
       )}
     </>
   );

@@ -6,7 +6,7 @@ import type { CallOutcome } from "../../../shapes.ts";
 import { json } from "../../format.ts";
 import { Choice } from "../../parts/controls.tsx";
 import { callTool } from "../../state/api.ts";
-import { argumentsOf, type Field, fieldsOf, parsedOr, textOf } from "./fields.ts";
+import { argumentsOf, type Field, fieldsOf, parsedOr, textOf, typedOf } from "./fields.ts";
 import { Outcome } from "./outcome.tsx";
 
 const FORMS = [
@@ -19,9 +19,19 @@ export function TryForm({ name, schema }: { name: string; schema: JsonObject }):
   const [typed, setTyped] = useState<ReadonlyMap<string, string>>(new Map());
   /** The arguments as one text, for what a form cannot say. */
   const [raw, setRaw] = useState<string>();
+  /** JSON that the form could not take over, kept for the way back. */
+  const [draft, setDraft] = useState<string>();
   const [running, setRunning] = useState<AbortController>();
   const [outcome, setOutcome] = useState<CallOutcome>();
   useEffect(() => () => running?.abort(), [running]);
+
+  const switchTo = (isRaw: boolean): void => {
+    if (isRaw) return setRaw(draft ?? json(argumentsOf(fields, typed)));
+    const kept = typedOf(fields, raw ?? "");
+    if (kept) setTyped(kept);
+    setDraft(kept ? undefined : raw);
+    setRaw(undefined);
+  };
 
   const run = async (): Promise<void> => {
     const [call, started] = [new AbortController(), performance.now()];
@@ -55,9 +65,12 @@ export function TryForm({ name, schema }: { name: string; schema: JsonObject }):
           label="Enter the arguments as"
           options={FORMS}
           value={raw !== undefined}
-          onChange={(isRaw) => setRaw(isRaw ? json(argumentsOf(fields, typed)) : undefined)}
+          onChange={switchTo}
         />
       </div>
+      {raw === undefined && draft !== undefined && (
+        <p class="warn">These fields cannot hold your JSON. It is kept under JSON, and not sent from here.</p>
+      )}
       {raw !== undefined ? (
         <textarea
           class="raw"
@@ -102,7 +115,7 @@ interface InputProps {
 }
 
 function FieldInput({ field, value, onChange }: InputProps): VNode {
-  const { name, type, isRequired, description, options, fallback } = field;
+  const { name, type, isRequired, description, options, fallback, example } = field;
   const id = useId();
   const common = {
     id,
@@ -112,7 +125,6 @@ function FieldInput({ field, value, onChange }: InputProps): VNode {
     onInput: (event: TargetedEvent<HTMLInputElement | HTMLSelectElement | HTMLTextAreaElement>) =>
       onChange(event.currentTarget.value),
   };
-  const example = { array: '["a", "b"]', object: '{ "key": "value" }' }[type];
   return (
     <div class="field">
       <span>

@@ -38,10 +38,17 @@ export function Tools({ catalog: { packs }, live }: View): VNode {
   const chosen = byName.get(place.value[1] ?? "");
   const colourOf = packColours(packs);
 
-  if (byName.size === 0) return <NoTools isIndexing={live.packs.some(({ isIndexing }) => isIndexing)} />;
+  const head = <PageHead title="Find and try a tool" note="Search ranks here as it does for a model." />;
+  if (byName.size === 0)
+    return (
+      <>
+        {head}
+        <NoTools live={live} />
+      </>
+    );
   return (
     <>
-      <PageHead title="Find and try a tool" note="Search ranks here as it does for a model." />
+      {head}
       <div class={chosen ? "catalogue has-choice" : "catalogue"}>
         <section class="card finder" aria-label="Catalogue">
           <div class="filters" role="search">
@@ -49,7 +56,7 @@ export function Tools({ catalog: { packs }, live }: View): VNode {
             <input
               type="search"
               aria-label="Search tools"
-              placeholder="A need or a name"
+              placeholder="Need or name"
               maxLength={500}
               value={typed.value}
               onInput={({ currentTarget }) => (typed.value = currentTarget.value)}

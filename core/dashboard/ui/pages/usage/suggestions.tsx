@@ -1,13 +1,16 @@
 import { Gauge, Layers, Lightbulb, type LucideIcon, Pin } from "lucide-preact";
 import type { ComponentChildren, VNode } from "preact";
-import type { Suggestions } from "../../../../usage/suggest.ts";
+import { useState } from "preact/hooks";
+import type { Offer } from "../../../shapes.ts";
 import { amount, count, percent } from "../../format.ts";
 import { Code } from "../../parts/controls.tsx";
 import { Card } from "../../parts/layout.tsx";
 import { Empty } from "../../parts/messages.tsx";
 
-export function SuggestionsCard({ suggestions, span }: { suggestions?: Suggestions; span: number }): VNode {
-  if (!suggestions)
+export function SuggestionsCard({ offers }: { offers: Offer[] }): VNode {
+  const [chosen, setChosen] = useState<string>();
+  const offer = offers.find(({ basis = "" }) => basis === chosen) ?? offers[0];
+  if (!offer)
     return (
       <Card title="Suggestions">
         <Empty icon={Lightbulb} title="Nothing to go by yet">
@@ -15,11 +18,27 @@ export function SuggestionsCard({ suggestions, span }: { suggestions?: Suggestio
         </Empty>
       </Card>
     );
-  const { core, profiles, mode } = suggestions;
+  const { basis, core, profiles, mode, command } = offer;
+  const select = (
+    <label class="labelled">
+      Sessions under
+      <select value={basis ?? ""} onChange={({ currentTarget }) => setChosen(currentTarget.value)}>
+        {offers.map(({ basis: name = "" }) => (
+          <option key={name} value={name}>
+            {name || "other profiles"}
+          </option>
+        ))}
+      </select>
+    </label>
+  );
   return (
-    <Card title="Suggestions" note="Settings that fit this use">
+    <Card
+      title="Suggestions"
+      note="Settings that fit this use"
+      controls={(basis !== undefined || offers.length > 1) && select}
+    >
       {core && (
-        <Suggestion icon={Pin} title="Add to core" tools={core.tools}>
+        <Suggestion icon={Pin} title={`Add to ${basis ?? "core"}`} tools={core.tools}>
           Most sessions call these. A session then starts at {count(core.tokens, "token")}.
         </Suggestion>
       )}
@@ -28,13 +47,22 @@ export function SuggestionsCard({ suggestions, span }: { suggestions?: Suggestio
           Called together in {count(sessions, "session")}. It starts at {count(tokens, "token")}.
         </Suggestion>
       ))}
-      <Suggestion icon={Gauge} title={`Use ${mode.profile}, which now acts as ${mode.actsAs}`}>
+      <Suggestion
+        icon={Gauge}
+        title={
+          basis
+            ? `The mode that suits this use is ${mode.actsAs}`
+            : `Use ${mode.profile}, which now acts as ${mode.actsAs}`
+        }
+      >
         You call {percent(mode.usedShare, 1)} of your tools. A request costs{" "}
         {count(mode.tokens.full, "token")} under full, and {amount(mode.tokens.dynamic)} under dynamic,
         searching included.
       </Suggestion>
-      <p class="muted">To apply them, run this in the config's folder:</p>
-      <Code text={`packmux stats --days ${span} --apply`} />
+      <p class="muted">
+        {command ? "This writes them to the config:" : "There is nothing to add to the config."}
+      </p>
+      {command && <Code text={command} />}
     </Card>
   );
 }

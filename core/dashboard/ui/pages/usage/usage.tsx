@@ -70,7 +70,7 @@ export function Usage({ catalog, live }: View): VNode {
             </div>
             {usage.whole && (
               <div class="stack">
-                <SuggestionsCard suggestions={usage.whole.suggestions} span={span} />
+                <SuggestionsCard offers={usage.whole.suggestions} />
                 <Unanswered searches={usage.whole.unanswered} />
               </div>
             )}
@@ -86,9 +86,9 @@ function Totals({ calls, errors, tools, neverUsed, whole }: UsageView): VNode {
     <div class="stats">
       {whole && (
         <Stat
-          label={whole.tokens.saved < 0 ? "Tokens spent beyond full" : "Tokens saved against full"}
+          label={whole.tokens.saved < 0 ? "Extra tokens" : "Tokens saved"}
           value={short(Math.abs(whole.tokens.saved))}
-          note={`${Math.abs(whole.saving)}%, net of searching`}
+          note={`${Math.abs(whole.saving)}% of full, net of searching`}
           isGood={whole.tokens.saved > 0}
         />
       )}

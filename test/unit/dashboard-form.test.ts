@@ -1,0 +1,38 @@
+import { expect, test } from "vitest";
+import { argumentsOf, fieldsOf, typedOf } from "../../core/dashboard/ui/pages/tools/fields.ts";
+
+const fields = fieldsOf({
+  type: "object",
+  properties: {
+    id: { $ref: "#/$defs/Id" },
+    size: { anyOf: [{ $ref: "#/$defs/Size" }, { type: "null" }] },
+    rows: { type: "array", items: { $ref: "#/$defs/Row" } },
+    odd: { $ref: "#/nowhere/at/all" },
+  },
+  $defs: {
+    Id: { type: "string", description: "Which one" },
+    Size: { type: "string", enum: ["small", "large"] },
+    Row: {
+      type: "object",
+      properties: { note: { type: "string" }, at: { type: "integer" }, next: { $ref: "#/$defs/Row" } },
+      required: ["at", "next"],
+    },
+  },
+});
+
+test("a form follows references, and shows the shape of a list", () => {
+  expect(fields).toMatchObject([
+    { type: "string", description: "Which one" },
+    { options: ['"small"', '"large"'] },
+    { example: '[{"at":1,"next":{"at":1,"next":{}}}]' },
+    { type: "JSON" },
+  ]);
+  expect(argumentsOf(fields, new Map([["id", "42"]]))).toEqual({ id: "42" });
+});
+
+test("JSON goes back into the fields unchanged, or not at all", () => {
+  const args = { id: "42", size: "large", rows: [{ at: 2 }], odd: "7" };
+  expect(argumentsOf(fields, typedOf(fields, JSON.stringify(args)))).toEqual(args);
+  for (const raw of ['{"id": ', "[]", '{"id": 42}', '{"id": ""}', '{"size": "huge"}', '{"other": 1}'])
+    expect(typedOf(fields, raw)).toBeUndefined();
+});
