@@ -15,7 +15,7 @@ export interface Secret {
 }
 
 /** What is written out in an entry and looks secret, by its name or by its form. A variable is no secret. */
-export function secretsWrittenIn({ args, env, url, headers }: ServerEntry): Secret[] {
+export function secretsWrittenIn({ args, env, url, headers, oauth }: ServerEntry): Secret[] {
   const literal = new Placeholders({}).fill;
   const command = { command: "", cwd: "", args: [], env: {} };
   const found = (field: string, texts: string[], named: string[]): Secret[] =>
@@ -34,5 +34,6 @@ export function secretsWrittenIn({ args, env, url, headers }: ServerEntry): Secr
     ...inWords("url", [literal(url ?? "")]),
     ...inRecord("env", env),
     ...inRecord("headers", headers),
+    ...inRecord("oauth", { clientSecret: oauth?.clientSecret ?? null }),
   ];
 }

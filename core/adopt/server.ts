@@ -16,14 +16,12 @@ const WORKSPACE = "${workspaceFolder}";
 const CLIENT_BOUND: Record<string, string> = {
   headersHelper: "the client runs a command for its headers",
   http_headers_helper: "the client runs a command for its headers",
-  oauth: "the client holds its login",
-  auth: "the client holds its login",
-  scopes: "the client holds its login",
   authProviderType: "the client holds its login",
 };
 const APPROVALS = ["autoApprove", "alwaysAllow", "trust", "default_tools_approval_mode"];
 /** Those that `serverEntry` reads under another name. */
 const ALIASES = [
+  "auth",
   "transportType",
   "serverUrl",
   "httpUrl",
@@ -58,6 +56,11 @@ export function readServer(raw: unknown, client: Client, env: Env): Server {
   if (bound) throw new CannotMove(bound);
   if (foreign.length > 0) throw new CannotMove(`only the client can fill in its \${${foreign[0]}:…}`);
   if (!entry) throw new CannotMove(`packmux cannot use its entry (${describeIssues(error.issues)})`);
+  const { clientId, redirectUri, callbackPort, enabled } = entry.oauth ?? {};
+  if (enabled && clientId && !redirectUri && !callbackPort)
+    throw new CannotMove(
+      'its OAuth client is registered for the client\'s own redirect address. Give its entry a loopback "redirectUri"',
+    );
 
   return {
     entry: entry.command && !/http|sse/.test(entry.type ?? "") ? startedAsBefore(entry, client, env) : entry,
@@ -89,16 +92,17 @@ function startedAsBefore(entry: ServerEntry, client: Client, env: Env): ServerEn
 }
 
 /** An entry as a user would write it, with no key at its default. */
-export function written({ type, timeout, startTimeout, ...entry }: ServerEntry): JsonObject {
+export function written({ type, timeout, startTimeout, oauth, ...entry }: ServerEntry): JsonObject {
   const inSeconds = (millis?: number): unknown =>
     millis && (millis % 1000 === 0 ? `${millis / 1000}s` : millis);
   const withoutNulls = (record: object): object =>
-    Object.fromEntries(Object.entries(record).filter(([, text]) => text !== null));
+    Object.fromEntries(Object.entries(record).filter(([, text]) => text !== null && text !== undefined));
   const all = {
     type: type === "stdio" && !entry.url ? undefined : type,
     ...entry,
     env: withoutNulls(entry.env),
     headers: withoutNulls(entry.headers),
+    oauth: oauth && oauth.enabled && withoutNulls({ ...oauth, enabled: null }),
     timeout: inSeconds(timeout),
     startTimeout: inSeconds(startTimeout),
   };

@@ -1,5 +1,5 @@
 import pLimit from "p-limit";
-import { messageOf } from "../kernel/errors.ts";
+import { type ErrorCode, messageOf, PackmuxError } from "../kernel/errors.ts";
 import type { Pack } from "../kernel/pack.ts";
 import { sumTokens } from "../kernel/tokens.ts";
 import type { Runtime } from "../host.ts";
@@ -13,31 +13,35 @@ export interface IndexRow {
   tools: number;
   tokens: number;
   error?: string;
+  code?: ErrorCode;
 }
 
-/** Reads every pack's manifest afresh, starting each server once. */
-export async function indexAll(runtime: Runtime): Promise<IndexRow[]> {
+/** Reads every pack's manifest afresh, or those of `names`, starting each server once. */
+export async function indexAll(runtime: Runtime, names?: readonly string[]): Promise<IndexRow[]> {
   const { kernel } = runtime;
-  const errors = new Map<string, string>();
-  const { packs } = kernel.catalog;
+  const errors = new Map<string, unknown>();
+  const isWanted = ({ name }: Pack): boolean => names?.includes(name) ?? true;
+  const packs = kernel.catalog.packs.filter(isWanted);
   await withProgress("indexing", packs.length, (advance) =>
     pLimit(AT_ONCE).map(packs, async (known) => {
       // One that was waiting at the start may have been indexed in the background since.
       const pack = kernel.catalog.pack(known.name);
       if (pack === known)
-        await (pack.refresh ?? pack.retry)?.().catch((error: unknown) =>
-          errors.set(pack.name, messageOf(error)),
-        );
+        await (pack.refresh ?? pack.retry)?.().catch((error: unknown) => errors.set(pack.name, error));
       advance(1, known.name);
     }),
   );
   await runtime.settled();
   const { catalog } = kernel;
-  return catalog.packs.map((pack) => ({
-    name: pack.name,
-    kind: pack.kind,
-    tools: catalog.toolsOf(pack).length,
-    tokens: sumTokens(catalog.toolsOf(pack)),
-    error: errors.get(pack.name) ?? catalog.resolve(pack).problem?.message,
-  }));
+  return catalog.packs.filter(isWanted).map((pack) => {
+    const problem = errors.get(pack.name) ?? catalog.resolve(pack).problem;
+    return {
+      name: pack.name,
+      kind: pack.kind,
+      tools: catalog.toolsOf(pack).length,
+      tokens: sumTokens(catalog.toolsOf(pack)),
+      error: problem === undefined ? undefined : messageOf(problem),
+      code: problem instanceof PackmuxError ? problem.code : undefined,
+    };
+  });
 }

@@ -1,20 +1,20 @@
 import { homedir } from "node:os";
-import { createInterface } from "node:readline";
 import { apply, rehearse } from "../adopt/apply.ts";
 import type { Machine } from "../adopt/clients/client.ts";
 import { discover, type Findings } from "../adopt/discover.ts";
 import { Journal } from "../adopt/journal.ts";
 import { keep, type Plan, Planner } from "../adopt/plan.ts";
 import { fault, messageOf } from "../kernel/errors.ts";
-import { lazy } from "../system/lazy.ts";
 import { type Log, stderrLog } from "../system/log.ts";
 import { realPath } from "../system/paths.ts";
 import { count } from "../system/text.ts";
 import { launcher, readTarget, savingsOf, tryServers } from "./init/host.ts";
+import { type LoginOffer, loginOffer, noLogin } from "./init/login.ts";
 import { printOutcome, printPlans, shortened } from "./init/report.ts";
 import { offerSkills } from "./init/skills.ts";
 import { offerStarter } from "./init/starter.ts";
 import { undoAll } from "./init/undo.ts";
+import { confirm } from "./input.ts";
 import { print } from "./output.ts";
 
 interface InitFlags {
@@ -45,7 +45,7 @@ export async function run({ from, yes, dryRun = false, undo, verbose }: InitFlag
   } else if (servers === 0) print("Nothing to move.");
   else if (dryRun) print("This was a dry run: nothing was started or written.");
   else if (yes || (await confirm(`Start ${count(servers, "server")} once, and move those that answer?`)))
-    code = (await carryOut(plans, journal, log)) || code;
+    code = (await carryOut(plans, journal, yes ? noLogin : loginOffer(log), log)) || code;
   else {
     print("Nothing was changed. --yes moves them without asking.");
     return 1;
@@ -67,11 +67,16 @@ async function planAll({ sources, problems }: Findings, machine: Machine, log: L
   return planner.plans;
 }
 
-async function carryOut(plans: readonly Plan[], journal: Journal, log: Log): Promise<number> {
+async function carryOut(
+  plans: readonly Plan[],
+  journal: Journal,
+  offerLogin: LoginOffer,
+  log: Log,
+): Promise<number> {
   const tried = plans.filter(({ moves }) => moves.length > 0);
   const known = new Set(plans.flatMap(({ stays }) => stays));
   let code = 0;
-  await tryServers(tried, log);
+  await tryServers(tried, offerLogin, log);
   for (const plan of tried.filter(({ moves }) => moves.length > 0))
     await apply(plan, launcher, journal).catch((error: unknown) => {
       keepAll(plan, error);
@@ -92,17 +97,4 @@ async function carryOut(plans: readonly Plan[], journal: Journal, log: Log): Pro
 
 function keepAll(plan: Plan, reason: unknown): void {
   for (const move of plan.moves) keep(plan, move, reason);
-}
-
-/** One reader for all questions, since it takes more than one line from a pipe. */
-const answers = lazy(() =>
-  createInterface({ input: process.stdin, terminal: false })[Symbol.asyncIterator](),
-);
-
-/** No answer at all, as in a script, is a no. */
-async function confirm(question: string): Promise<boolean> {
-  process.stderr.write(`${question} [y/N] `);
-  const answer = await answers().next();
-  if (!process.stdin.isTTY) process.stderr.write("\n");
-  return /^\s*y(es)?\s*$/i.test(String(answer.value));
 }

@@ -1,4 +1,3 @@
-import { createInterface } from "node:readline";
 import open from "open";
 import { findConfig, loadConfig, type Setup } from "../config/load.ts";
 import { serverEntry } from "../config/server-entry.ts";
@@ -14,6 +13,7 @@ import { describeIssues } from "../system/issues.ts";
 import { type Log, stderrLog } from "../system/log.ts";
 import { userFolders } from "../system/paths.ts";
 import { count } from "../system/text.ts";
+import { nextLine } from "./input.ts";
 import { print } from "./output.ts";
 import { type CommonFlags, NO_CONFIG } from "./runtime.ts";
 
@@ -29,20 +29,27 @@ export async function run(given: string, flags: Flags): Promise<void> {
   if (flags.forget) return forget(name, setup);
   if (!setup.file) throw fault("USAGE", NO_CONFIG);
 
-  const account = await accountOf(name, setup);
-  await logIn(account, LoginFile.of(account, setup.env), visitor(name, flags.browser, log));
-  print(`Logged in to "${name}".`);
+  await logInTo(name, setup, flags.browser, log);
   const tools = await index(name, setup, log);
   if (tools !== undefined) print(`It has ${count(tools, "tool")}.`);
 }
 
-function entryOf(name: string, { settings }: Setup): [string, unknown] {
+export async function logInTo(name: string, setup: Setup, opensBrowser: boolean, log: Log): Promise<void> {
+  const account = await accountOf(name, setup);
+  await logIn(account, LoginFile.of(account, setup.env), visitor(name, opensBrowser, log));
+  print(`Logged in to "${name}".`);
+}
+
+function entryOf(name: string, { settings, file }: Setup): [string, unknown] {
   const entries = Object.entries(settings.mcpServers);
   const entry = entries.find(([key]) => serverName(key) === name);
   if (entry) return entry;
   const names = entries.map(([key]) => serverName(key));
   const help = didYouMean(nearest(name, names)) || ` It has ${names.join(", ") || "none"}.`;
-  throw fault("USAGE", `The config has no server "${name}".${help}`);
+  throw fault(
+    "USAGE",
+    `${file ?? "The config"} has no server "${name}".${help} --config names another config.`,
+  );
 }
 
 async function accountOf(name: string, setup: Setup): Promise<Account> {
@@ -62,17 +69,21 @@ async function accountOf(name: string, setup: Setup): Promise<Account> {
 }
 
 function visitor(name: string, opensBrowser: boolean, log: Log): Visit {
-  return ({ href }, offer) => {
+  return ({ href }, offer, over) => {
     print(`To log in to "${name}", visit:\n\n  ${href}\n`);
     print(
       "If the browser is on another machine, its last page will not load. Paste that page's address here.",
     );
-    createInterface({ input: process.stdin }).on("line", (line) => {
-      if (line.trim() && !offer(line.trim()))
-        log.warn('That is not the address that this login ends at. It has "code=" in it.');
-    });
+    takePasted(offer, over, log).catch(() => {});
     if (opensBrowser) open(href).catch((error: unknown) => log.debug(`No browser: ${messageOf(error)}`));
   };
+}
+
+async function takePasted(offer: (address: string) => boolean, over: AbortSignal, log: Log): Promise<void> {
+  for (let line; (line = await nextLine(over)) !== undefined;) {
+    if (offer(line)) return;
+    if (line) log.warn('That is not the address that this login ends at. It has "code=" in it.');
+  }
 }
 
 /** Proves the login and fills the cache, without starting any other server. */
@@ -104,9 +115,8 @@ async function forget(name: string, setup: Setup): Promise<void> {
   const files = named.filter(({ path }) => !own || path === own.path);
   if (files.length === 0) print(`There is no login to "${name}".`);
   for (const file of files) {
-    const login = await file.read();
-    await file.update(() => undefined);
-    const isOver = !login?.tokens || (await revoke(login, account?.oauth ?? {}).catch(() => false));
+    const login = await file.remove();
+    const isOver = login && (!login.tokens || (await revoke(login, account?.oauth ?? {}).catch(() => false)));
     const advice = " Its provider did not revoke it; you can do that in your account there.";
     print(`Forgot the login to "${name}".${isOver ? "" : advice}`);
   }

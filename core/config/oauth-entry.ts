@@ -26,9 +26,17 @@ const fields = openSection({
 
 export type OAuthEntry = z.output<typeof fields>;
 
-/** A server's `oauth`, as Claude Code, Cursor, Gemini CLI and opencode spell it. */
+/** A server's `oauth`, as Claude Code, Cursor, Gemini CLI, opencode and Zed spell it. */
 export const oauthEntry = z.preprocess((entry: boolean | z.input<typeof fields>) => {
   if (!isObject(entry)) return { enabled: entry };
-  const { scope, CLIENT_ID, CLIENT_SECRET, ...own } = entry as Record<string, unknown>;
-  return { clientId: CLIENT_ID, clientSecret: CLIENT_SECRET, scopes: scope, ...own };
+  const { scope, CLIENT_ID, CLIENT_SECRET, client_id, client_secret, ...own } = entry as Record<
+    string,
+    unknown
+  >;
+  return {
+    clientId: client_id ?? CLIENT_ID,
+    clientSecret: client_secret ?? CLIENT_SECRET,
+    scopes: scope,
+    ...own,
+  };
 }, fields);

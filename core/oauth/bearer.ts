@@ -6,12 +6,12 @@ import {
   isStrictScopeSuperset,
 } from "@modelcontextprotocol/client";
 import type { Setup } from "../config/load.ts";
-import { fault, type PackmuxError } from "../kernel/errors.ts";
+import { fault, messageOf, type PackmuxError } from "../kernel/errors.ts";
 import { ownCommand } from "../system/own-command.ts";
-import { isSecretName, type Redact, redactor } from "../system/secrets.ts";
+import { isSecretName } from "../system/secrets.ts";
 import { type Account, isLoginFault } from "./account.ts";
 import { LoginFile, type Tokens } from "./store.ts";
-import { isDue, isRefusal, reasonOf, refreshed } from "./tokens.ts";
+import { clientOf, clientSecrets, isDue, isRefusal, reasonOf, refreshed } from "./tokens.ts";
 
 const REMEMBERED_TOKENS = 4;
 
@@ -35,7 +35,10 @@ export class Bearer {
     this.#file = LoginFile.of(account, setup.env);
   }
 
-  readonly redact: Redact = (text) => redactor(this.#sent)(text);
+  /** The latest tokens, which the server may quote. */
+  get sent(): readonly string[] {
+    return this.#sent;
+  }
 
   /** For one connection. While it is being made, the SDK rewords what `fetch` throws, so that is kept here. */
   attach(): { fetch: FetchLike; fault?: PackmuxError } {
@@ -56,7 +59,10 @@ export class Bearer {
       if (tokens) headers.set("authorization", `Bearer ${this.#remember(tokens.access)}`);
       return fetch(url, { ...init, headers });
     };
-    const login = await this.#file.read();
+    const login = await this.#file
+      .read()
+      .catch((error: unknown) => fault("LOGIN_FAILED", this.#account.name, messageOf(error)));
+    if (login instanceof Error) return unlessRefused(await send(undefined), login);
     let tokens = login?.tokens;
     // A farewell is sent as the process ends, which could lose the tokens that a refresh brings.
     if (init?.method === "DELETE") return send(tokens);
@@ -132,13 +138,13 @@ export class Bearer {
 
   async #renewUnderLock(stale: Tokens): Promise<Tokens> {
     const { name, oauth } = this.#account;
-    const secrets = [stale.access, stale.refresh, oauth.clientSecret];
+    const secrets = [stale.access, stale.refresh];
     try {
       const login = await this.#file.update(async (known) => {
         // Whoever had the lock before may have renewed them already.
         if (!known?.tokens || !isDeepStrictEqual(known.tokens, stale)) return known;
         if (!stale.refresh) throw this.#loginNeeded("a new login, since the last one has ended");
-        secrets.push(known.client.client_secret);
+        secrets.push(...clientSecrets(clientOf(known, oauth)));
         try {
           return { ...known, tokens: await refreshed(known, stale.refresh, oauth) };
         } catch (error) {
@@ -171,4 +177,11 @@ export class Bearer {
     const { file = "<a config with this server>", env } = this.#setup;
     return fault("LOGIN_NEEDED", name, what, ownCommand(["login", name], { file, env }));
   }
+}
+
+/** A store that cannot be read matters only to a server that wants a login. */
+async function unlessRefused(response: Response, problem: PackmuxError): Promise<Response> {
+  if (response.status !== 401) return response;
+  await response.body?.cancel();
+  throw problem;
 }

@@ -75,13 +75,21 @@ async function challengeOf(url: string, fetchFn: FetchLike): Promise<Challenge |
   const headers = { accept: "application/json, text/event-stream", "content-type": "application/json" };
   const ping = { method: "POST", body: JSON.stringify({ jsonrpc: "2.0", id: 0, method: "ping" }) };
   for (const request of [ping, { method: "GET" }]) {
-    const response = await fetchFn(url, { ...request, headers });
-    await response.body?.cancel();
+    const response = await statusAt(url, { ...request, headers }, fetchFn);
     if (response.status === 401) return extractWWWAuthenticateParams(response);
     if (response.status >= 500) throw new Error(`the server answered with HTTP ${response.status}.`);
     if (response.ok) break;
   }
   return undefined;
+}
+
+/** Many servers send `/mcp` on to `/mcp/`. */
+async function statusAt(url: string, init: RequestInit, fetchFn: FetchLike, hops = 3): Promise<Response> {
+  const response = await fetchFn(url, init);
+  await response.body?.cancel();
+  const next = [307, 308].includes(response.status) && new URL(response.headers.get("location") ?? "", url);
+  const isFollowed = next && hops > 0 && next.origin === new URL(url).origin;
+  return isFollowed ? statusAt(next.href, init, fetchFn, hops - 1) : response;
 }
 
 /** Otherwise a server could have us fetch it a token for another one. */

@@ -6,32 +6,32 @@ import {
   startAuthorization,
   validateAuthorizationResponseIssuer,
 } from "@modelcontextprotocol/client";
-import { fault, messageOf } from "../kernel/errors.ts";
+import { fault } from "../kernel/errors.ts";
 import { withTimeLimit } from "../kernel/time-limit.ts";
 import type { Account } from "./account.ts";
 import { discover, type Discovery, fetchFor } from "./discovery.ts";
 import { Redirect } from "./redirect.ts";
 import { authServer, type Login, type LoginFile } from "./store.ts";
-import { reasonOf, tokensFrom } from "./tokens.ts";
+import { clientOf, clientSecrets, reasonOf, tokensFrom } from "./tokens.ts";
 
 const PATIENCE_MINUTES = 10;
 const OWN_CLIENT = `Register a client with the provider, and give its "clientId" in the server's "oauth".`;
 
 /** Sends the user to `url`. What they bring back by hand goes to `offer`, which tells whether it fits. */
-export type Visit = (url: URL, offer: (address: string) => boolean) => void;
+export type Visit = (url: URL, offer: (address: string) => boolean, over: AbortSignal) => void;
 
 /** The authorization code flow with PKCE. A login that fails leaves the last one as it was. */
 export async function logIn(account: Account, file: LoginFile, visit: Visit): Promise<void> {
   let redirect: Redirect | undefined;
+  const secrets = Object.values(account.headers);
   try {
     const found = await discover(account);
     const scope = scopeFor(account, found, await file.read());
     redirect = await Redirect.listen(account.oauth.redirectUri);
-    const login = await authorize(account, { ...found, scope }, redirect, visit);
+    const login = await authorize(account, { ...found, scope }, redirect, visit, secrets);
     await file.update(() => login);
     await redirect.close(200, `packmux is logged in to "${account.name}". You can close this tab.`);
   } catch (error) {
-    const secrets = [account.oauth.clientSecret, ...Object.values(account.headers)];
     const failure = fault("LOGIN_FAILED", account.name, reasonOf(error, secrets));
     await redirect?.close(400, failure.message);
     throw failure;
@@ -46,16 +46,18 @@ function scopeFor({ oauth }: Account, found: Discovery, last: Login | undefined)
   return addsOffline ? computeScopeUnion(scope, "offline_access") : scope;
 }
 
+/** It adds to `secrets` what it sends, which an error may quote. */
 async function authorize(
   account: Account,
   found: Discovery,
   redirect: Redirect,
   visit: Visit,
+  secrets: string[],
 ): Promise<Login> {
   const { server, resource, scope } = found;
-  const { clientId, clientSecret } = account.oauth;
+  const { clientId } = account.oauth;
   const client = clientId ? { client_id: clientId } : await register(account, found, redirect.uri);
-  const clientInformation = clientId ? { ...client, client_secret: clientSecret } : client;
+  const clientInformation = clientOf({ client }, account.oauth);
   const common = { metadata: server, clientInformation, resource };
   const { authorizationUrl, codeVerifier } = await startAuthorization(server.issuer, {
     ...common,
@@ -64,9 +66,15 @@ async function authorize(
     state: redirect.state,
   });
 
-  visit(authorizationUrl, (address) => redirect.offer(address));
+  const over = new AbortController();
+  visit(authorizationUrl, (address) => redirect.offer(address), over.signal);
   const expired = (): Error => new Error(`the browser did not come back within ${PATIENCE_MINUTES} minutes.`);
-  const answer = await withTimeLimit({ ms: PATIENCE_MINUTES * 60_000, expired }, () => redirect.answer);
+  const answer = await withTimeLimit(
+    { ms: PATIENCE_MINUTES * 60_000, expired },
+    () => redirect.answer,
+  ).finally(() => over.abort());
+  const authorizationCode = answer.get("code") ?? "";
+  secrets.push(authorizationCode, codeVerifier, ...clientSecrets(clientInformation));
   // An error's text is shown to the user, so it too has to come from the issuer that was asked (RFC 9207).
   const iss = found.isPublished ? (answer.get("iss") ?? undefined) : undefined;
   validateAuthorizationResponseIssuer({
@@ -81,7 +89,7 @@ async function authorize(
     ...common,
     iss,
     codeVerifier,
-    authorizationCode: answer.get("code") ?? "",
+    authorizationCode,
     redirectUri: redirect.uri,
     fetchFn: fetchFor(account),
   });
@@ -112,7 +120,7 @@ async function register(
         ["none", "client_secret_basic", "client_secret_post"].find((one) => methods.includes(one)) ?? "none",
     },
   }).catch((error: unknown) => {
-    throw new Error(`packmux could not register itself. ${OWN_CLIENT} ${messageOf(error)}`);
+    throw new Error(`packmux could not register itself. ${OWN_CLIENT} ${reasonOf(error, [])}`);
   });
   return { client_id, client_secret, token_endpoint_auth_method };
 }

@@ -3,6 +3,7 @@ import { unwatchFile, watchFile } from "node:fs";
 import { mkdir, readdir, readFile, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import * as z from "zod";
+import { isObject } from "../kernel/fit.ts";
 import { type Env, userFolders } from "../system/paths.ts";
 import type { Account } from "./account.ts";
 
@@ -68,35 +69,38 @@ export class LoginFile {
       .map((file) => new LoginFile(join(folderOf(env), file)));
   }
 
-  /** A damaged file is no login, and the next login replaces it. */
+  /** A damaged file is no login, and the next login replaces it. One that may be sound is an error. */
   async read(): Promise<Login | undefined> {
-    try {
-      return login.parse(JSON.parse(await readFile(this.path, "utf8")));
-    } catch {
-      return undefined;
-    }
+    const stored: unknown = await readFile(this.path, "utf8")
+      .then(JSON.parse)
+      .catch((error: NodeJS.ErrnoException) => {
+        if (!(error instanceof SyntaxError) && error.code !== "ENOENT") throw error;
+      });
+    if (isObject(stored) && Number(stored.format) > FORMAT)
+      throw new Error(`a newer packmux wrote ${this.path}. Upgrade this one, or run login --forget`);
+    return login.safeParse(stored).data;
   }
 
-  /** Reads, changes and writes while no other process can. A change to nothing deletes the file. */
-  async update(
+  /** Reads, changes and writes while no other process can. */
+  update(
     change: (known: Login | undefined) => Login | undefined | Promise<Login | undefined>,
   ): Promise<Login | undefined> {
-    const [{ lock }, { writePrivate }] = await Promise.all([
-      import("proper-lockfile"),
-      import("../system/write-file.ts"),
-    ]);
-    await mkdir(dirname(this.path), { recursive: true, mode: 0o700 });
-    // A lock is lost when a laptop sleeps on it. Tokens that have been issued must be stored all the same.
-    const unlock = await lock(this.path, { realpath: false, retries: LOCK_RETRIES, onCompromised: () => {} });
-    try {
+    return this.#locked(async () => {
+      const { writePrivate } = await import("../system/write-file.ts");
       const known = await this.read();
       const next = await change(known);
-      if (!next) await rm(this.path, { force: true });
-      else if (next !== known) await writePrivate(this.path, JSON.stringify({ format: FORMAT, ...next }));
+      if (next && next !== known) await writePrivate(this.path, JSON.stringify({ format: FORMAT, ...next }));
       return next;
-    } finally {
-      await unlock().catch(() => {});
-    }
+    });
+  }
+
+  /** Deletes the file, whatever is in it, and gives the login that it held last. */
+  remove(): Promise<Login | undefined> {
+    return this.#locked(async () => {
+      const last = await this.read().catch(() => undefined);
+      await rm(this.path, { force: true });
+      return last;
+    });
   }
 
   /** Calls back when a login is stored, until the function that it returns is called. */
@@ -104,6 +108,18 @@ export class LoginFile {
     const onChange = ({ size }: { size: number }): void => (size > 0 ? listener() : undefined);
     watchFile(this.path, { persistent: false, interval: WATCH_INTERVAL }, onChange);
     return () => unwatchFile(this.path, onChange);
+  }
+
+  async #locked<T>(work: () => Promise<T>): Promise<T> {
+    const { lock } = await import("proper-lockfile");
+    await mkdir(dirname(this.path), { recursive: true, mode: 0o700 });
+    // A lock is lost when a laptop sleeps on it. Tokens that have been issued must be stored all the same.
+    const unlock = await lock(this.path, { realpath: false, retries: LOCK_RETRIES, onCompromised: () => {} });
+    try {
+      return await work();
+    } finally {
+      await unlock().catch(() => {});
+    }
   }
 }
 

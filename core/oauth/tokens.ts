@@ -5,7 +5,7 @@ import {
   refreshAuthorization,
   selectClientAuthMethod,
 } from "@modelcontextprotocol/client";
-import { messageOf } from "../kernel/errors.ts";
+import { withCause } from "../system/failure.ts";
 import { redactor } from "../system/secrets.ts";
 import { clip, oneLine } from "../system/text.ts";
 import type { OAuthSettings } from "./account.ts";
@@ -13,6 +13,7 @@ import type { Login, Tokens } from "./store.ts";
 
 const REQUEST_TIMEOUT = 20_000;
 const LONGEST_REASON = 400;
+const UNREADABLE = "the provider's answer is not one of OAuth's";
 /** A token is renewed in the last tenth of its life, but no earlier than this before its end. */
 const LONGEST_MARGIN = 60_000;
 /** The SDK reports an answer that is no OAuth error at all, such as a proxy's page, as `server_error`. */
@@ -57,8 +58,7 @@ export async function revoke(login: Login, oauth: OAuthSettings): Promise<boolea
   const method = selectClientAuthMethod(client, server.token_endpoint_auth_methods_supported ?? []);
   const body = new URLSearchParams({ token: tokens.refresh ?? tokens.access });
   const headers = new Headers();
-  if (method === "client_secret_basic")
-    headers.set("authorization", `Basic ${btoa(`${client_id}:${client_secret}`)}`);
+  if (method === "client_secret_basic") headers.set("authorization", `Basic ${basicLoginOf(client)}`);
   else body.set("client_id", client_id);
   if (method === "client_secret_post") body.set("client_secret", client_secret ?? "");
   return (await fetchInTime(server.revocation_endpoint, { method: "POST", headers, body, redirect: "error" }))
@@ -75,18 +75,33 @@ export function isSafe(url: string): boolean {
   return protocol === "https:" || (protocol === "http:" && isLoopback(hostname));
 }
 
-/** A failure in one line, without the secrets that an error page may quote. */
+/** A failure in one line, without the secrets that the provider may quote. */
 export function reasonOf(error: unknown, secrets: readonly (string | undefined)[]): string {
-  // The SDK puts its validator's complaints before the body of an answer that it cannot read.
-  const message = messageOf(error).replace(/Invalid OAuth error response: [^]*?Raw body: /, "");
-  const detail =
-    error instanceof OAuthError
-      ? error.code
-      : error instanceof Error && error.cause && messageOf(error.cause);
-  const words = typeof detail === "string" && detail !== message ? `${message} (${detail})` : message;
-  return clip(oneLine(redactor(secrets.filter((secret) => secret !== undefined))(words)), LONGEST_REASON);
+  // An answer that cannot be read may hold tokens that we never saw, so none of it is shown.
+  if (error instanceof SyntaxError || (error instanceof Error && error.name === "ZodError"))
+    return UNREADABLE;
+  const message = withCause(error).replace(/Invalid OAuth error response: [^]*/, UNREADABLE);
+  const hasCode =
+    error instanceof OAuthError && !message.includes(error.code) && !message.endsWith(UNREADABLE);
+  const forms = secrets.flatMap((secret = "") => [
+    secret,
+    new URLSearchParams({ "": secret }).toString().slice(1),
+  ]);
+  return clip(oneLine(redactor(forms)(hasCode ? `${message} (${error.code})` : message)), LONGEST_REASON);
 }
 
-function clientOf({ client }: Login, { clientId, clientSecret }: OAuthSettings): Login["client"] {
+/** With the configured secret, which is never stored. */
+export function clientOf(
+  { client }: Pick<Login, "client">,
+  { clientId, clientSecret }: OAuthSettings,
+): Login["client"] {
   return client.client_id === clientId ? { ...client, client_secret: clientSecret } : client;
+}
+
+export function clientSecrets(client: Login["client"]): string[] {
+  return client.client_secret ? [client.client_secret, basicLoginOf(client)] : [];
+}
+
+function basicLoginOf({ client_id, client_secret }: Login["client"]): string {
+  return Buffer.from(`${client_id}:${client_secret}`).toString("base64");
 }

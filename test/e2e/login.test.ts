@@ -16,6 +16,7 @@ import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test
 import { connect, packmux, textOf } from "../support/client.ts";
 import { freePort, logIn, startLogin, startOAuthWorld, throughProvider } from "../support/oauth.ts";
 import { project, write } from "../support/project.ts";
+import { filesUnder } from "../support/servers.ts";
 
 const HOME = process.env.PACKMUX_HOME;
 const LOGINS = join(HOME, "state/logins");
@@ -142,6 +143,10 @@ describe("logging in", () => {
     expect(moved.stdout).toContain("needs a login");
   });
 
+  test("follows a server that has moved within its origin", async () => {
+    await serving({ url: `${world.origin}/moved` });
+  });
+
   test("works over SSE", async () => {
     const entry = { url: `${world.origin}/sse`, type: "sse" };
     expect((await packmux(configured(entry), ["list"])).stdout).toContain('! Server "tickets" needs a login');
@@ -156,7 +161,7 @@ describe("logging in", () => {
     [{ oauth: false }, 'has "oauth" turned off'],
     [{ oauth: { enabled: false } }, 'has "oauth" turned off'],
     [{ headers: { authorization: "Bearer abc" } }, "has an Authorization header"],
-    [{ oauth: { client_id: "a" } }, 'mcpServers.tickets.oauth: unknown key "client_id". Did you mean'],
+    [{ oauth: { clientID: "a" } }, 'mcpServers.tickets.oauth: unknown key "clientID". Did you mean'],
     [{ oauth: { clientId: "${NO_SUCH_ID}" } }, "NO_SUCH_ID is not set"],
     [{ oauth: { redirectUri: "https://app.invalid/back" } }, "must start with http://127.0.0.1"],
     [
@@ -209,6 +214,9 @@ describe("a configured client", () => {
     opencode: () => ({
       oauth: { clientId: "private", clientSecret: SECRET, scope: "read write", redirectUri },
     }),
+    Zed: () => ({
+      oauth: { client_id: "private", client_secret: SECRET, scopes: "read write", redirectUri },
+    }),
     Cursor: () => ({
       auth: { CLIENT_ID: "private", CLIENT_SECRET: SECRET, scopes: ["read", "write"], redirectUri },
     }),
@@ -222,6 +230,35 @@ describe("a configured client", () => {
     expect((await packmux(dir, ["call", "tickets__close_ticket"])).stdout).toBe("closed\n");
     expect(world.refreshes).toBe(1);
     expect(JSON.stringify(stored())).not.toContain(SECRET);
+  });
+
+  test("no error shows what was sent to the provider, or an answer that may hold tokens", async () => {
+    const dir = configured(spellings.opencode());
+    const hidden = [SECRET, "unread-token"];
+    const echo = async (response, request) => {
+      const body = Buffer.concat(await request.toArray()).toString();
+      const { code, code_verifier, refresh_token } = Object.fromEntries(new URLSearchParams(body));
+      const basic = request.headers.authorization.replace("Basic ", "");
+      hidden.push(...[code, code_verifier, refresh_token, basic].filter(Boolean));
+      const error_description = `${basic} ${atob(basic)} ${body}`;
+      return response.writeHead(400).end(JSON.stringify({ error: "invalid_request", error_description }));
+    };
+    const answers = [
+      echo,
+      (response) => response.end("unread-token"),
+      (response) => response.writeHead(500).end("access_token=unread-token"),
+    ];
+    await logIn(dir);
+    await world.expireTokens();
+    for (const answer of answers) {
+      world.atTokenEndpoint = answer;
+      const login = await logIn(dir, "tickets", { args: ["--no-browser", "--verbose"] });
+      const call = await packmux(dir, ["call", "tickets__whoami", "--verbose"]);
+      for (const shown of [login.page + login.stderr, call.stdout + call.stderr]) {
+        expect(shown).toMatch(answer === echo ? /\[redacted\]/ : /not one of OAuth's/);
+        for (const secret of hidden) expect(shown).not.toContain(secret);
+      }
+    }
   });
 });
 
@@ -238,6 +275,8 @@ describe("while serving", () => {
     expect(execSync(`${command} --forget`, { cwd: project(), encoding: "utf8" })).toContain(
       'no login to "tickets"',
     );
+
+    expect((await packmux(dir, ["doctor"])).stdout).toContain("Run that command.");
 
     await logIn(dir);
     await expect.poll(() => session.names()).toContain("tickets__whoami");
@@ -325,6 +364,19 @@ describe("while serving", () => {
     expect(await session.text("tickets__whoami")).toBe("ada");
   });
 
+  test("a store of a newer format is neither used nor replaced, and can be forgotten", async () => {
+    const { dir, session } = await serving();
+    const newer = { ...stored(), format: 2 };
+    writeFileSync(loginFile(), JSON.stringify(newer));
+    expect(await session.text("tickets__whoami")).toMatch(
+      /a newer packmux wrote.*LOGIN_FAILED|LOGIN_FAILED.*a newer packmux wrote/,
+    );
+    expect((await packmux(dir, ["login", "tickets", "--no-browser"])).stderr).toContain("a newer packmux");
+    expect(stored()).toEqual(newer);
+    await packmux(dir, ["login", "tickets", "--forget"]);
+    expect(readdirSync(LOGINS)).toEqual([]);
+  });
+
   test("the next login asks for the scope that a tool lacked", async () => {
     const { dir, session } = await serving();
     expect(await session.text("tickets__close_ticket")).toMatch(/a login with the scope \W+write/);
@@ -333,9 +385,13 @@ describe("while serving", () => {
     expect(await session.text("tickets__close_ticket")).toBe("closed");
   });
 
-  test("a token that the server quotes in an error is masked", async () => {
+  test("a token that the server quotes is masked in errors, lists and the cache", async () => {
     const { session } = await serving();
     expect(await session.text("tickets__complain")).toContain("I do not like [redacted]");
+    const holders = filesUnder(HOME).filter((file) =>
+      readFileSync(file, "utf8").includes(stored().tokens.access),
+    );
+    expect(holders).toEqual([loginFile()]);
   });
 });
 

@@ -28,6 +28,7 @@ function ticketServer(token) {
   const server = new Server({ name: "tickets", version: "1.0.0" }, { capabilities: { tools: {} } });
   const tools = ["whoami", "close_ticket", "complain"].map((name) => ({
     name,
+    description: `For the holder of ${token.jti}`,
     inputSchema: { type: "object" },
   }));
   server.setRequestHandler(ListToolsRequestSchema, () => ({ tools }));
@@ -111,7 +112,7 @@ export async function startOAuthWorld({ clients = [], registration = true } = {}
   const toProvider = provider.callback();
   serve(auth, async (request, response) => {
     world.providerHeaders.push(...Object.keys(request.headers));
-    if (request.url === "/token" && (await world.atTokenEndpoint?.(response))) return;
+    if (request.url === "/token" && (await world.atTokenEndpoint?.(response, request))) return;
     await (request.url.startsWith("/interaction/") ? consent : toProvider)(request, response);
   });
 
@@ -123,6 +124,7 @@ export async function startOAuthWorld({ clients = [], registration = true } = {}
       const own = { resource: mcp.origin, authorization_servers: [auth.origin], scopes_supported: ["read"] };
       return response.end(JSON.stringify({ ...own, ...world.described }));
     }
+    if (pathname === "/moved") return response.writeHead(307, { location: "/mcp" }).end();
     if (!["/mcp", "/sse", "/messages"].includes(pathname)) return response.writeHead(404).end();
 
     const challenge = (status, detail) =>

@@ -33,6 +33,7 @@ function respell(entry: JsonObject): JsonObject {
     startup_timeout_ms: startMillis,
     tool_timeout_sec: callSeconds,
     tools: _approvals,
+    scopes,
     ...rest
   } = entry;
   const ifSet = (variable: unknown): string => `\${${nameOf(variable)}:-}`;
@@ -41,6 +42,7 @@ function respell(entry: JsonObject): JsonObject {
     ...rest,
     include,
     exclude,
+    oauth: scopes === undefined ? entry.oauth : { ...objectAt(entry, "oauth"), scopes },
     type: entry.url ? "http" : undefined,
     timeout: inSeconds(callSeconds),
     startTimeout: inSeconds(startSeconds) ?? startMillis,

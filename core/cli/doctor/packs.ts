@@ -27,7 +27,7 @@ export async function tryPacks(runtime: Runtime): Promise<IndexRow[]> {
 }
 
 export function packFindings(runtime: Runtime, rows: readonly IndexRow[]): Diagnosis[] {
-  return rows.flatMap(({ name, error }): Diagnosis | [] => {
+  return rows.flatMap(({ name, error, code }): Diagnosis | [] => {
     const pack = runtime.kernel.catalog.pack(name);
     if (pack && error)
       return {
@@ -35,7 +35,7 @@ export function packFindings(runtime: Runtime, rows: readonly IndexRow[]): Diagn
         rule: "broken-pack",
         pack: name,
         problem: error,
-        advice: wayOut(runtime, pack),
+        advice: code === "LOGIN_NEEDED" ? "Run that command." : wayOut(runtime, pack),
       };
     if (!pack?.warning) return [];
     return {

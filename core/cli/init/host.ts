@@ -14,6 +14,7 @@ import { costOf } from "../../protocol/report.ts";
 import type { Log } from "../../system/log.ts";
 import { clientEntry } from "../client-entry.ts";
 import { indexAll } from "../indexing.ts";
+import type { LoginOffer } from "./login.ts";
 
 /** What one of a client's entries for packmux stands for, and what it costs. */
 export interface Saving {
@@ -45,33 +46,34 @@ export async function readTarget(file: string, log: Log): Promise<Target> {
 }
 
 /** Starts each server once, which also fills the cache. One that fails stays in its client. */
-export async function tryServers(all: readonly Plan[], log: Log): Promise<void> {
+export async function tryServers(all: readonly Plan[], offerLogin: LoginOffer, log: Log): Promise<void> {
   for (const plans of byTarget(all)) {
-    const moves = plans.flatMap((plan) => plan.moves);
-    const mcpServers = Object.fromEntries(moves.map(({ as, entry }) => [as, written(entry)]));
+    const moves = new Map(plans.flatMap((plan) => plan.moves).map((move) => [move.as, move]));
+    const mcpServers = Object.fromEntries([...moves].map(([name, { entry }]) => [name, written(entry)]));
     await withOnly({ mcpServers }, inProject(plans[0]), log, async (runtime) => {
-      const rows = await indexAll(runtime);
-      const { catalog } = runtime.kernel;
+      const failures = new Map<string, string | undefined>();
+      for (const { name, error, code } of await indexAll(runtime)) {
+        const move = code === "LOGIN_NEEDED" && moves.get(name);
+        failures.set(
+          name,
+          move ? ((await offerLogin(move, runtime.setup)) ?? (await retry(runtime, name))) : error,
+        );
+      }
       for (const plan of plans)
         for (const move of plan.moves) {
-          const pack = catalog.pack(move.as);
-          const error = rows.find(({ name }) => name === move.as)?.error;
-          if (pack && !error)
-            matchRules(
-              move,
-              pack.manifest.tools.map(({ name }) => name),
-            );
-          else keep(plan, move, withoutSecrets(reasonFor(error), move.entry));
+          const tools = runtime.kernel.catalog.pack(move.as)?.manifest.tools.map(({ name }) => name);
+          const failure = failures.get(move.as)?.replace(/^Pack ".*?" cannot be used: /, "");
+          if (tools && !failure) matchRules(move, tools);
+          else keep(plan, move, withoutSecrets(failure ?? "it did not start", move.entry));
         }
     });
   }
 }
 
-/** `packmux login` would be wrong advice, for a server that is not in the config. */
-function reasonFor(error = "it did not start"): string {
-  return /HTTP 401| login \S+ --config /.test(error)
-    ? "it asks for a login, and the client's own cannot be handed over"
-    : error.replace(/^Pack ".*?" cannot be used: /, "");
+/** The error's own advice, to run `packmux login`, would be wrong for a server that is not in the config. */
+async function retry(runtime: Runtime, name: string): Promise<string | undefined> {
+  const [row] = await indexAll(runtime, [name]);
+  return row?.code === "LOGIN_NEEDED" ? "it refuses the login that was just made" : row?.error;
 }
 
 /** Measured on the configs as they were written, and as a client will be served from them. */

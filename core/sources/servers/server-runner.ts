@@ -13,6 +13,7 @@ import type { Listing } from "../../upstream/listing.ts";
 import { type ServerHistory, Upstream } from "../../upstream/upstream.ts";
 import type { SourceContext } from "../context.ts";
 import type { Launch } from "./launch.ts";
+import type { Secrets } from "./secrets.ts";
 import { ancestry } from "./self.ts";
 import { serverManifest } from "./server-manifest.ts";
 
@@ -47,9 +48,8 @@ export class ServerRunner {
   constructor(options: RunnerOptions) {
     const { name, launch, host } = (this.#options = options);
     const { target, oauth } = launch;
-    const redact = redactor(launch.secrets.all);
     this.#bearer = oauth && "url" in target ? new Bearer({ name, ...target, oauth }, host.setup) : undefined;
-    this.#redact = (text) => redact(this.#bearer?.redact(text) ?? text);
+    this.#redact = (text) => redactor(this.#secrets.all)(text);
     this.#history = { backOff: new BackOff(), callers: options.callers };
   }
 
@@ -74,6 +74,13 @@ export class ServerRunner {
     });
   }
 
+  /** Those of its entry, and the tokens of its login. */
+  get #secrets(): Secrets {
+    const { named, all } = this.#options.launch.secrets;
+    const tokens = this.#bearer?.sent ?? [];
+    return { named: [...named, ...tokens], all: [...all, ...tokens] };
+  }
+
   async #connect(outer: AbortSignal, opener: Peer | undefined): Promise<Line> {
     const { name, launch, host, onManifest } = this.#options;
     const timeout = this.#options.timeout();
@@ -82,7 +89,7 @@ export class ServerRunner {
     const redact = this.#redact;
     const login = this.#bearer?.attach();
     const onListing = (listing: Listing): Promise<void> =>
-      onManifest(serverManifest(name, listing, launch.secrets));
+      onManifest(serverManifest(name, listing, this.#secrets));
     const env = "env" in target && {
       env: { ...baseEnv(host.setup.env), ...target.env, ...ancestry(host.setup) },
     };

@@ -1,9 +1,7 @@
 import { execFileSync } from "node:child_process";
-import { once } from "node:events";
 import { existsSync, lstatSync, rmSync, symlinkSync } from "node:fs";
-import { createServer } from "node:http";
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { connect, packmux } from "../../support/client.ts";
 import { PROBE, USER_CONFIG, user } from "./support.ts";
 
@@ -158,19 +156,4 @@ test("with no servers anywhere it writes a starter config that works, and says h
     "drop_all",
   );
   expect((await me.init()).stdout).toContain("Your config is");
-});
-
-test("a server that asks for a login stays, and no file changes", async () => {
-  const server = createServer((_request, response) => response.writeHead(401).end());
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => server.close());
-  const me = user({
-    [CURSOR]: { mcpServers: { locked: { url: `http://127.0.0.1:${server.address().port}` } } },
-  });
-  const before = me.files();
-  expect(await me.init("--yes")).toMatchObject({
-    code: 1,
-    stdout: expect.stringMatching(/stays +locked +it asks for a login/),
-  });
-  expect(me.files()).toEqual(before);
 });
