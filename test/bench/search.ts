@@ -38,8 +38,8 @@ async function ask(client, labels, { query, style, relevant }) {
 }
 
 /** Sets the mode and indexes, as a user would. */
-function prepare({ cwd, env }, mode) {
-  write(cwd, { "mcp.config.json": { profile: "dynamic", packs: ["./packs/*"], search: { mode } } });
+function prepare({ cwd, env }, search) {
+  write(cwd, { "mcp.config.json": { profile: "dynamic", packs: ["./packs/*"], search } });
   execFileSync(process.execPath, [CLI, "index"], { cwd, env, stdio: ["ignore", "ignore", "inherit"] });
 }
 
@@ -57,8 +57,10 @@ async function measure({ labels, connect }, queries, mode) {
 
 const ALL_SETS = [...SETS, "padded"];
 const [dir, ...chosen] = commandLine(
-  `npm run bench:search -- DIR [${[...ALL_SETS, ...MODES].join(" | ")}]...`,
+  `npm run bench:search -- DIR [${[...ALL_SETS, ...MODES].join(" | ")}]... [MODEL]`,
 );
+/** A name on Hugging Face or an absolute path, in place of the default model. */
+const model = chosen.find((word) => ![...ALL_SETS, ...MODES].includes(word));
 const chosenOf = (names, usual) =>
   names.some((name) => chosen.includes(name)) ? names.filter((name) => chosen.includes(name)) : usual;
 
@@ -69,7 +71,7 @@ for (const name of chosenOf(ALL_SETS, SETS)) {
     // The model and its runtime are downloaded once, to where the user's are.
     catalogue.env.PACKMUX_MODELS = userFolders(process.env).models;
     for (const mode of chosenOf(MODES, MODES)) {
-      prepare(catalogue, mode);
+      prepare(catalogue, { mode, model });
       const { first, results } = await measure(catalogue, queries, mode);
       rows[`${name} ${mode}`] = {
         tools: catalogue.labels.size,
