@@ -3,12 +3,14 @@ import { untilAborted } from "../kernel/time-limit.ts";
 import { lazy } from "../system/lazy.ts";
 
 /** One reader for all questions, since it takes more than one line from a pipe. */
-const lines = lazy(() => createInterface({ input: process.stdin, terminal: false })[Symbol.asyncIterator]());
+const lines = lazy((): AsyncIterator<string, undefined> =>
+  createInterface({ input: process.stdin, terminal: false })[Symbol.asyncIterator](),
+);
 let coming: Promise<IteratorResult<string, undefined>> | undefined;
 
 /** Nothing once the input has ended. Whoever stops waiting leaves the line to the next question. */
-export async function nextLine(signal = new AbortController().signal): Promise<string | undefined> {
-  const { value } = await untilAborted((coming ??= lines().next()), signal);
+export async function nextLine(signal?: AbortSignal): Promise<string | undefined> {
+  const { value } = await untilAborted(signal, (coming ??= lines().next()));
   coming = undefined;
   return value?.trim();
 }

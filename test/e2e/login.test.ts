@@ -144,7 +144,8 @@ describe("logging in", () => {
   });
 
   test("follows a server that has moved within its origin", async () => {
-    await serving({ url: `${world.origin}/moved` });
+    const { session } = await serving({ url: `${world.origin}/moved` });
+    expect(await session.names()).toContain("tickets__whoami");
   });
 
   test("works over SSE", async () => {

@@ -70,7 +70,9 @@ test("meta-tools", async () => {
 });
 
 test("variables and error codes", async () => {
-  const sources = readdirSync(join(ROOT, "core"), { recursive: true }).filter((name) => name.endsWith(".ts"));
+  const sources = readdirSync(join(ROOT, "core"), { recursive: true, encoding: "utf8" }).filter((name) =>
+    name.endsWith(".ts"),
+  );
   const variables = sources.flatMap((name) => read(`core/${name}`).match(/\b(PACKMUX|MCP)_[A-Z_]+/g) ?? []);
   await expectPinned("variables", [...new Set(variables)].sort());
   await expectPinned("error-codes", Object.keys(ERRORS).sort());
