@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
+import { isObject } from "../common/json.ts";
 import { type Edit, previewEdits } from "../config/edit/edit.ts";
 import type { Json } from "../config/edit/tree.ts";
 import { fault } from "../kernel/errors.ts";
-import { isObject } from "../kernel/fit.ts";
 import type { JsonObject } from "../pack/content.ts";
 import { writeAtomic, writePrivate } from "../system/write-file.ts";
 import type { Gateway } from "./clients/client.ts";

@@ -1,6 +1,6 @@
 import { basename, join } from "node:path";
+import { isObject } from "../common/json.ts";
 import type { ServerEntry } from "../config/server-entry.ts";
-import { isObject } from "../kernel/fit.ts";
 import { redactor } from "../system/secrets.ts";
 import { CannotMove, type Machine, type Settings, type Source } from "./clients/client.ts";
 import { objectAt, readSettings } from "./document.ts";

@@ -1,7 +1,7 @@
 import { deepStrictEqual } from "node:assert";
 import { readFileSync, statSync } from "node:fs";
+import { isObject } from "../common/json.ts";
 import { fault, messageOf } from "../kernel/errors.ts";
-import { isObject } from "../kernel/fit.ts";
 import type { JsonObject } from "../pack/content.ts";
 import type { Settings } from "./clients/client.ts";
 import { type Format, type Path, jsonc } from "./jsonc.ts";

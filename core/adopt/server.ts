@@ -1,8 +1,8 @@
 import { isAbsolute } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import { isObject } from "../common/json.ts";
 import { Placeholders, isBuiltInPlaceholder } from "../config/placeholders.ts";
 import { type ServerEntry, serverEntry } from "../config/server-entry.ts";
-import { isObject } from "../kernel/fit.ts";
 import type { JsonObject } from "../pack/content.ts";
 import { describeIssues } from "../system/issues.ts";
 import type { Env } from "../system/paths.ts";

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
+import { isObject } from "../common/json.ts";
 import type { Edit } from "../config/edit/edit.ts";
 import { loadConfig } from "../config/load.ts";
-import { isObject } from "../kernel/fit.ts";
 import { scanForSkills } from "../sources/skills/scan.ts";
 import { skillPackName } from "../sources/skills/source.ts";
 import { realPath, resolvePath } from "../system/paths.ts";

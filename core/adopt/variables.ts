@@ -1,5 +1,5 @@
+import { isObject } from "../common/json.ts";
 import { isBuiltInPlaceholder } from "../config/placeholders.ts";
-import { isObject } from "../kernel/fit.ts";
 
 /** Matches a client's placeholders. The group that took part is what one names, with any `:-default`. */
 export type Syntax = RegExp;

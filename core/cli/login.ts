@@ -1,8 +1,8 @@
 import open from "open";
+import { didYouMean, nearest } from "../common/nearest.ts";
 import { findConfig, loadConfig, type Setup } from "../config/load.ts";
 import { serverEntry } from "../config/server-entry.ts";
 import { fault, messageOf } from "../kernel/errors.ts";
-import { didYouMean, nearest } from "../kernel/nearest.ts";
 import type { Account } from "../oauth/account.ts";
 import { logIn, type Visit } from "../oauth/log-in.ts";
 import { LoginFile } from "../oauth/store.ts";

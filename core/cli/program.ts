@@ -153,7 +153,7 @@ withConfig(command("browse [words...]", "search the registry for packs", () => i
 const [first = "-"] = process.argv.slice(2);
 const names = ["help", ...program.commands.map((known) => known.name())];
 if (!first.startsWith("-") && !names.includes(first)) {
-  const { didYouMean, nearest } = await import("../kernel/nearest.ts");
+  const { didYouMean, nearest } = await import("../common/nearest.ts");
   program.error(`error: unknown command "${first}".${didYouMean(nearest(first, names, 1))}`);
 }
 await program.parseAsync();

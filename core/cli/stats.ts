@@ -1,7 +1,7 @@
+import { nearest } from "../common/nearest.ts";
 import { editConfig } from "../config/edit/edit.ts";
 import type { Runtime } from "../host.ts";
 import { fault } from "../kernel/errors.ts";
-import { nearest } from "../kernel/nearest.ts";
 import { reachUnder } from "../kernel/policy.ts";
 import { sumTokens } from "../kernel/tokens.ts";
 import type { Tool } from "../kernel/tool.ts";

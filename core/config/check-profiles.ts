@@ -1,6 +1,6 @@
+import { didYouMean, nearest } from "../common/nearest.ts";
 import { Catalog } from "../kernel/catalog.ts";
 import { fault, messageOf } from "../kernel/errors.ts";
-import { didYouMean, nearest } from "../kernel/nearest.ts";
 import type { Pack } from "../kernel/pack.ts";
 import { resolveProfile } from "../kernel/profiles.ts";
 import { select } from "../kernel/selectors.ts";

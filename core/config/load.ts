@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
+import { isObject } from "../common/json.ts";
 import { fault } from "../kernel/errors.ts";
-import { isObject } from "../kernel/fit.ts";
 import { explainFailure } from "../system/failure.ts";
 import { importDefault } from "../system/import-module.ts";
 import { parseJsonc } from "../system/jsonc.ts";

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { isObject } from "../kernel/fit.ts";
+import { isObject } from "../common/json.ts";
 import { amount, flag, openSection, word, words } from "./values.ts";
 
 /** Some providers issue ids that are all digits. A long one has lost digits by the time it is a number. */

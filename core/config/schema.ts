@@ -1,6 +1,6 @@
 import * as z from "zod";
+import { isObject } from "../common/json.ts";
 import { fault } from "../kernel/errors.ts";
-import { isObject } from "../kernel/fit.ts";
 import { BUILT_IN_PROFILES, RESERVED_NAMES } from "../kernel/names.ts";
 import type { MountedServer } from "../library/from-mcp-server.ts";
 import type { PackDefinition } from "../pack/types.ts";

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { isObject } from "../kernel/fit.ts";
+import { isObject } from "../common/json.ts";
 import type { JsonObject } from "../pack/content.ts";
 import { oauthEntry } from "./oauth-entry.ts";
 import { choice, duration, flag, openSection, prefix, section, word, words } from "./values.ts";

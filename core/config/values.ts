@@ -1,9 +1,9 @@
 import { distance } from "fastest-levenshtein";
 import ms, { type StringValue } from "ms";
 import * as z from "zod";
+import { isObject } from "../common/json.ts";
+import { bare } from "../common/nearest.ts";
 import { LONGEST_TIMER } from "../kernel/time-limit.ts";
-import { isObject } from "../kernel/fit.ts";
-import { bare } from "../kernel/nearest.ts";
 import { unknownKey } from "../system/issues.ts";
 import { splitAtCommas, splitList } from "./lists.ts";
 

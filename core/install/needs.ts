@@ -1,5 +1,5 @@
+import { isObject } from "../common/json.ts";
 import type { Setup } from "../config/load.ts";
-import { isObject } from "../kernel/fit.ts";
 import type { Pack } from "../kernel/pack.ts";
 import type { JsonObject } from "../pack/content.ts";
 import { isFrom } from "./survey.ts";

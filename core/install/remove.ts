@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { isObject } from "../common/json.ts";
+import { nearest } from "../common/nearest.ts";
 import { checkProfiles } from "../config/check-profiles.ts";
 import { type Edit, editConfig, previewEdits } from "../config/edit/edit.ts";
 import type { Setup } from "../config/load.ts";
 import type { PackEntry } from "../config/schema.ts";
 import { fault, messageOf } from "../kernel/errors.ts";
-import { isObject } from "../kernel/fit.ts";
-import { nearest } from "../kernel/nearest.ts";
 import type { Pack } from "../kernel/pack.ts";
 import { findRequired } from "../kernel/resolver.ts";
 import { isPath, locate } from "../sources/modules/locate.ts";

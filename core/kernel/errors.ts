@@ -1,5 +1,5 @@
+import { didYouMean } from "../common/nearest.ts";
 import type { JsonObject } from "../pack/content.ts";
-import { didYouMean } from "./nearest.ts";
 
 /** Every error that packmux raises. docs/troubleshooting.md has a row for each, and a test holds the two together. */
 export const ERRORS = {

@@ -1,6 +1,6 @@
+import { nearest } from "../common/nearest.ts";
 import type { Catalog } from "./catalog.ts";
 import { fault } from "./errors.ts";
-import { nearest } from "./nearest.ts";
 import type { Pack } from "./pack.ts";
 import { allowOf, type Profile } from "./profiles.ts";
 import { select } from "./selectors.ts";

@@ -1,9 +1,9 @@
+import { nearest } from "../common/nearest.ts";
 import type { JsonObject, ToolResult } from "../pack/content.ts";
 import { fault, messageOf } from "./errors.ts";
 import type { Kernel } from "./kernel.ts";
 import { type Hold, releaseAll } from "./loader.ts";
 import { BUILT_IN_PROFILES } from "./names.ts";
-import { nearest } from "./nearest.ts";
 import type { Pack, Peer } from "./pack.ts";
 import { type Caller, type CallOptions, runInPack, runTool } from "./pipeline.ts";
 import { chooseProfile, type Policy, reachUnder } from "./policy.ts";

@@ -3,7 +3,7 @@ import { unwatchFile, watchFile } from "node:fs";
 import { mkdir, readdir, readFile, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import * as z from "zod";
-import { isObject } from "../kernel/fit.ts";
+import { isObject } from "../common/json.ts";
 import { type Env, userFolders } from "../system/paths.ts";
 import type { Account } from "./account.ts";
 

@@ -1,7 +1,7 @@
+import { didYouMean, nearest } from "../common/nearest.ts";
 import { fault, PackmuxError } from "../kernel/errors.ts";
 import type { ToolDefinition } from "../kernel/manifest.ts";
 import { BUILT_IN_PROFILES } from "../kernel/names.ts";
-import { didYouMean, nearest } from "../kernel/nearest.ts";
 import { isPending, type Pack } from "../kernel/pack.ts";
 import { reachUnder } from "../kernel/policy.ts";
 import type { MetaTools } from "../kernel/profiles.ts";

@@ -5,8 +5,8 @@ import {
   type Server,
   type ServerContext,
 } from "@modelcontextprotocol/server";
+import { isObject } from "../common/json.ts";
 import { PackmuxError } from "../kernel/errors.ts";
-import { isObject } from "../kernel/fit.ts";
 import { isPending } from "../kernel/pack.ts";
 import type { Session } from "../kernel/session.ts";
 import type { JsonObject } from "../pack/content.ts";

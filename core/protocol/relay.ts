@@ -6,7 +6,7 @@ import {
   type ServerContext,
 } from "@modelcontextprotocol/server";
 import * as z from "zod";
-import { isObject } from "../kernel/fit.ts";
+import { isObject } from "../common/json.ts";
 import type { Peer } from "../kernel/pack.ts";
 import type { Session } from "../kernel/session.ts";
 import { LONGEST_TIMER } from "../kernel/time-limit.ts";

@@ -1,4 +1,4 @@
-import { didYouMean } from "../kernel/nearest.ts";
+import { didYouMean } from "../common/nearest.ts";
 import { isPending } from "../kernel/pack.ts";
 import { allowOf } from "../kernel/profiles.ts";
 import { Reach } from "../kernel/reach.ts";

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { ProtocolError, ProtocolErrorCode } from "@modelcontextprotocol/server";
-import { isObject } from "../kernel/fit.ts";
+import { isObject } from "../common/json.ts";
 import type { Peer } from "../kernel/pack.ts";
 import type { Session } from "../kernel/session.ts";
 import type { JsonObject } from "../pack/content.ts";

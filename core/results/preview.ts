@@ -1,4 +1,4 @@
-import { schemaProblems } from "../kernel/arguments.ts";
+import { schemaProblems } from "../common/validate.ts";
 import type { Content, JsonObject, ToolResult } from "../pack/content.ts";
 import { pageOf } from "./pages.ts";
 import { newHandle } from "./store.ts";

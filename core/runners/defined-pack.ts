@@ -1,6 +1,7 @@
-import { schemaProblems, wrongArguments } from "../kernel/arguments.ts";
+import { isObject } from "../common/json.ts";
+import { schemaProblems } from "../common/validate.ts";
+import { wrongArguments } from "../kernel/arguments.ts";
 import { messageOf } from "../kernel/errors.ts";
-import { isObject } from "../kernel/fit.ts";
 import type { OpenPack } from "../kernel/pack.ts";
 import { untilAborted } from "../kernel/time-limit.ts";
 import type { JsonObject } from "../pack/content.ts";

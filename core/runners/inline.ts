@@ -1,5 +1,5 @@
 import { pathToFileURL } from "node:url";
-import { isObject } from "../kernel/fit.ts";
+import { isObject } from "../common/json.ts";
 import type { MountedServer } from "../library/from-mcp-server.ts";
 import type { PackDefinition } from "../pack/types.ts";
 import { hasMethods } from "../system/duck.ts";

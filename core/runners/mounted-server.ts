@@ -1,5 +1,5 @@
 import { InMemoryTransport } from "@modelcontextprotocol/client";
-import { isObject } from "../kernel/fit.ts";
+import { isObject } from "../common/json.ts";
 import type { McpServerLike, MountedServer } from "../library/from-mcp-server.ts";
 import { hasMethods } from "../system/duck.ts";
 import { explainFailure } from "../system/failure.ts";

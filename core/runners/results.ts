@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { schemaProblems } from "../kernel/arguments.ts";
+import { isObject } from "../common/json.ts";
+import { schemaProblems } from "../common/validate.ts";
 import { fault, messageOf } from "../kernel/errors.ts";
-import { isObject } from "../kernel/fit.ts";
 import type { JsonObject, ToolResult } from "../pack/content.ts";
 import type { Schema } from "../pack/schema.ts";
 import { describeIssues } from "../system/issues.ts";

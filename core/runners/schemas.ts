@@ -1,5 +1,5 @@
+import { isObject } from "../common/json.ts";
 import { messageOf } from "../kernel/errors.ts";
-import { isObject } from "../kernel/fit.ts";
 import type { JsonObject } from "../pack/content.ts";
 import type { Schema, StandardSchema } from "../pack/schema.ts";
 import { describeIssues } from "../system/issues.ts";

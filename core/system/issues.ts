@@ -1,4 +1,4 @@
-import { didYouMean, nearest } from "../kernel/nearest.ts";
+import { didYouMean, nearest } from "../common/nearest.ts";
 import type { SchemaIssue } from "../pack/schema.ts";
 
 const MAX_ISSUES = 5;

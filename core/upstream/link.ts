@@ -11,8 +11,8 @@ import {
   withInputRequired,
 } from "@modelcontextprotocol/client";
 import * as z from "zod";
+import { isObject } from "../common/json.ts";
 import { fault, messageOf } from "../kernel/errors.ts";
-import { isObject } from "../kernel/fit.ts";
 import type { Invocation, Peer } from "../kernel/pack.ts";
 import { LONGEST_TIMER } from "../kernel/time-limit.ts";
 import type { JsonObject, ToolResult } from "../pack/content.ts";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { globSync } from "tinyglobby";
-import { isObject } from "../../kernel/fit.ts";
+import { isObject } from "../../common/json.ts";
 import { objectAt, readSettings, textsAt } from "../document.ts";
 import { holdIf, type Rule, SWITCHED_OFF, toolRule } from "../rules.ts";
 import { CLAUDE_SYNTAX } from "../variables.ts";

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { isObject } from "../../kernel/fit.ts";
+import { isObject } from "../../common/json.ts";
 import type { JsonObject } from "../../pack/content.ts";
 import { objectAt } from "../document.ts";
 import { CannotMove, type Client, inSeconds, longerThan, plainEntry } from "./client.ts";

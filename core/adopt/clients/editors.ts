@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { isObject } from "../../common/json.ts";
 import { WORKSPACE_VARIABLE } from "../../config/placeholders.ts";
-import { isObject } from "../../kernel/fit.ts";
 import type { JsonObject } from "../../pack/content.ts";
 import { objectAt } from "../document.ts";
 import { holdIf, type Rule, toolRule } from "../rules.ts";

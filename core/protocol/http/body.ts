@@ -1,6 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import { ProtocolErrorCode } from "@modelcontextprotocol/server";
-import { isTooDeep } from "../../kernel/arguments.ts";
+import { isTooDeep } from "../../common/json.ts";
 import { refusal } from "./refusal.ts";
 
 const MAX_DEPTH = 100;

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { isInitializeRequest, isLegacyRequest } from "@modelcontextprotocol/server";
-import { isObject } from "../../kernel/fit.ts";
+import { isObject } from "../../common/json.ts";
 import { BUILT_IN_PROFILES } from "../../kernel/names.ts";
 import { PackmuxError } from "../../kernel/errors.ts";
 import { lazy } from "../../system/lazy.ts";

@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
+import { didYouMean, nearest } from "../../common/nearest.ts";
 import { Placeholders } from "../../config/placeholders.ts";
 import { fault, type PackmuxError } from "../../kernel/errors.ts";
 import type { Kernel } from "../../kernel/kernel.ts";
-import { didYouMean, nearest } from "../../kernel/nearest.ts";
 import { chooseProfile } from "../../kernel/policy.ts";
 import type { HttpHost } from "./context.ts";
 

@@ -1,6 +1,6 @@
+import { didYouMean } from "../../common/nearest.ts";
 import { splitList } from "../../config/lists.ts";
 import { fault } from "../../kernel/errors.ts";
-import { didYouMean } from "../../kernel/nearest.ts";
 import type { Resolved } from "../../kernel/resolver.ts";
 import type { Session } from "../../kernel/session.ts";
 import { estimateTokens, sumTokens } from "../../kernel/tokens.ts";

@@ -1,4 +1,4 @@
-import { isObject } from "../../kernel/fit.ts";
+import { isObject } from "../../common/json.ts";
 import type { Searchable } from "../../kernel/searcher.ts";
 import { clip, oneLine } from "../../system/text.ts";
 

@@ -1,5 +1,5 @@
-import { schemaProblems } from "../../kernel/arguments.ts";
-import { isObject } from "../../kernel/fit.ts";
+import { isObject } from "../../common/json.ts";
+import { schemaProblems } from "../../common/validate.ts";
 import { createManifest, type Manifest, type PackFacts } from "../../kernel/manifest.ts";
 import type { JsonObject } from "../../pack/content.ts";
 import type { PackDescription } from "../../runners/description.ts";

@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
 import { basename, dirname, isAbsolute, join, sep } from "node:path";
+import { didYouMean, nearest } from "../../common/nearest.ts";
 import { packNameFrom } from "../../kernel/names.ts";
-import { didYouMean, nearest } from "../../kernel/nearest.ts";
 import { nameMatcher } from "../../kernel/selectors.ts";
 import { distPath, resolvePath } from "../../system/paths.ts";
 

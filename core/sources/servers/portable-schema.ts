@@ -1,4 +1,5 @@
-import { followReference, isObject } from "../../kernel/fit.ts";
+import { followReference } from "../../common/fit.ts";
+import { isObject } from "../../common/json.ts";
 import type { JsonObject } from "../../pack/content.ts";
 
 /** References that share others grow without bound when written out. Past this many, they stand for anything. */

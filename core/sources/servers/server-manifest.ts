@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { isObject } from "../../kernel/fit.ts";
+import { isObject } from "../../common/json.ts";
 import { createManifest, type Manifest, type ToolDetails } from "../../kernel/manifest.ts";
 import type { JsonObject } from "../../pack/content.ts";
 import { icon } from "../../runners/description.ts";

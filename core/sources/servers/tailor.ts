@@ -1,6 +1,6 @@
+import { didYouMean, nearest } from "../../common/nearest.ts";
 import type { ServerEntry } from "../../config/server-entry.ts";
 import { createManifest, type Manifest, type ToolDetails } from "../../kernel/manifest.ts";
-import { didYouMean, nearest } from "../../kernel/nearest.ts";
 import { nameMatcher } from "../../kernel/selectors.ts";
 
 /** A server's manifest with its entry's filters and overrides. The cache holds it without them. */

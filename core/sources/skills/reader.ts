@@ -1,8 +1,8 @@
 import { isUtf8 } from "node:buffer";
 import { type Dirent, existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, extname, join, relative, resolve, sep } from "node:path";
+import { didYouMean, nearest } from "../../common/nearest.ts";
 import { messageOf } from "../../kernel/errors.ts";
-import { didYouMean, nearest } from "../../kernel/nearest.ts";
 import type { Content, ToolResult } from "../../pack/content.ts";
 import { isInside } from "../modules/pack-folder.ts";
 import { checkReadable, readSkillFile } from "./skill.ts";

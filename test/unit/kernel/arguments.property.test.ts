@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { fitArguments, schemaProblems } from "../../../core/kernel/arguments.ts";
+import { schemaProblems } from "../../../core/common/validate.ts";
+import { fitArguments } from "../../../core/kernel/arguments.ts";
 
 const RUNS = { seed: 64, numRuns: 1_000 };
 const key = fc.constantFrom("a", "b", "a/b", "é %", "constructor", "toString", "__proto__");

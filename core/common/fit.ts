@@ -1,11 +1,8 @@
 import { unescape } from "node:querystring";
 import type { JsonObject } from "../pack/content.ts";
+import { isObject } from "./json.ts";
 
 const MAX_SCHEMA_HOPS = 16;
-
-export function isObject(value: unknown): value is JsonObject {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
 
 /**
  * Mends what clients and models do to arguments: JSON sent as text, a number for a text, `null` for "not given".
