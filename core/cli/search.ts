@@ -1,8 +1,8 @@
 import type { Runtime } from "../host.ts";
 import { fault } from "../kernel/errors.ts";
-import { search } from "../protocol/meta-tools/search.ts";
+import { packFilter, search, type SearchAnswer } from "../protocol/meta-tools/search.ts";
 import { searchMode } from "../search/semantic/choice.ts";
-import { firstSentence } from "../system/text.ts";
+import { count, firstSentence } from "../system/text.ts";
 import { explain, printExplanations } from "./explain.ts";
 import { print, printJson, printTable } from "./output.ts";
 import { withProgress } from "./progress.ts";
@@ -19,25 +19,35 @@ export async function run(words: string[], flags: Flags): Promise<void> {
   if (limit !== undefined && (!Number.isInteger(limit) || limit < 1))
     throw fault("USAGE", `--limit needs a whole number above zero, not "${flags.limit}".`);
 
+  const query = words.join(" ").trim();
   return withRuntime(flags, async (runtime) => {
-    await awaitModel(runtime);
+    if (query) await awaitModel(runtime);
     const conversation = runtime.converse();
-    const query = words.join(" ").trim();
     const answer = await search(conversation, { query, pack: flags.pack, limit });
     const explanations = flags.explain ? await explain(conversation, query, flags.pack, answer) : undefined;
     if (flags.json) return printJson({ ...answer, explanations });
-    if (explanations) printExplanations(explanations, answer.mode);
+    if (explanations?.length) printExplanations(explanations, answer.mode);
     else
       printTable(
         answer.tools.map(({ name, pack, description }) => [name, pack, firstSentence(description, 90)]),
       );
     if (answer.notice) runtime.log.warn(answer.notice);
-    if (answer.packs) {
-      const packs = answer.packs.map(({ name }) => name).join(", ");
-      print(`No tool fits${answer.tools.length > 0 ? " well" : ""}. The packs are: ${packs}.`);
-    }
+    const problem = packFilter(conversation.session.reach, flags.pack)?.problem;
+    if (problem && answer.tools.length === 0) throw problem;
+    printRest(answer, query);
+    if (answer.packs) runtime.log.info("`packmux list` shows every tool.");
     if (answer.notSearched) runtime.log.warn(`Not searched: ${answer.notSearched.join(", ")}.`);
   });
+}
+
+/** What the answer holds beside its hits. `more` counts packs where there are no hits. */
+function printRest({ tools, packs, more }: SearchAnswer, query: string): void {
+  if (more && tools.length > 0) print(`${count(more, "more tool")} did not fit in the answer.`);
+  if (!packs) return;
+  const names = packs.map(({ name }) => name);
+  if (more && tools.length === 0) names.push(`and ${more} more`);
+  const verdict = query ? `No tool fits${tools.length > 0 ? " well" : ""}. ` : "";
+  print(`${verdict}The packs are: ${names.join(", ") || "none"}.`);
 }
 
 /** A single search would always come before the model is ready. A failure shows in the answer. */

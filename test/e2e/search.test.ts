@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
@@ -165,6 +166,38 @@ test.for([
   expect(
     readdirSync(models, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile()),
   ).toEqual([]);
+});
+
+test("a download clears away what an interrupted one left, but not what a running one is writing", async () => {
+  const { pid: ended } = spawnSync(process.execPath, ["--version"]);
+  const [abandoned, active] = [ended, process.pid].map((pid) => `model_quantized.onnx.${pid}.part`);
+  const models = project({ [`some/model/onnx/${abandoned}`]: "half", [`some/model/onnx/${active}`]: "half" });
+  const hub = await listen(({ url }, response) =>
+    response.writeHead(url.endsWith(".onnx") ? 200 : 404).end(),
+  );
+  await packmux(searchProject({ search: { model: "some/model" } }, {}), ["index"], {
+    env: { PACKMUX_MODELS: models, HF_ENDPOINT: hub },
+  });
+  expect(readdirSync(join(models, "some/model/onnx")).sort()).toEqual(["model_quantized.onnx", active]);
+});
+
+test("the search command tells browsing, a miss, a broken pack and a cut answer apart", async () => {
+  const many = Object.fromEntries(
+    Array.from({ length: 200 }, (_, at) => [`sort_${at}`, "Sort a table by one or more of its columns."]),
+  );
+  const cwd = searchProject({}, { many });
+  write(cwd, { "packs/bad.mjs": 'throw new Error("no licence key");' });
+  const run = (...args) => packmux(cwd, ["search", ...args]);
+  expect((await run("")).stdout).toBe("The packs are: bad, many.\n");
+  expect((await run("", "--pack", "many", "--explain")).stdout).toMatch(/^sort_0 +many/);
+  expect((await run("zebra")).stderr).toContain("packmux list");
+  expect(await run("sort", "--pack", "bad")).toMatchObject({
+    code: 1,
+    stdout: "",
+    stderr: expect.stringContaining("no licence key"),
+  });
+  const lines = (await run("sort", "--limit", "200")).stdout.trim().split("\n");
+  expect(lines.pop()).toBe(`${200 - lines.length} more tools did not fit in the answer.`);
 });
 
 test("search --explain gives each hit's points and words", async () => {

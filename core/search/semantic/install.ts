@@ -1,15 +1,17 @@
 import { createWriteStream } from "node:fs";
-import { mkdir, rename, rm, writeFile } from "node:fs/promises";
-import { basename, dirname, join } from "node:path";
+import { mkdir, writeFile } from "node:fs/promises";
+import { basename, join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import type { Setup } from "../../config/load.ts";
 import { fault } from "../../kernel/errors.ts";
+import { waitAtMost } from "../../kernel/time-limit.ts";
 import { drainOutput } from "../../system/child-output.ts";
 import { withCause } from "../../system/failure.ts";
 import type { Env } from "../../system/paths.ts";
 import { spawnTree } from "../../system/process-tree.ts";
 import { redactor, secretsIn } from "../../system/secrets.ts";
 import { localModel } from "./choice.ts";
+import { bytesIn, viaDraft } from "./drafts.ts";
 import {
   findRuntime,
   findWeights,
@@ -21,6 +23,8 @@ import {
 import type { ShowProgress } from "./ranker.ts";
 
 const HUB = "https://huggingface.co";
+/** npm reports no progress, so its folder is measured this often, in ms. */
+const MEASURE_EVERY = 500;
 
 /** Fetches what a local model still lacks: its files, and the runtime. Nothing else in search downloads. */
 export async function install(setup: Setup, show: ShowProgress, say: (news: string) => void): Promise<void> {
@@ -34,8 +38,8 @@ export async function install(setup: Setup, show: ShowProgress, say: (news: stri
     await downloadModel(name, folder, env, show).catch(failureOf(name));
   }
   if (!findRuntime(env)) {
-    say(`Installing ${RUNTIME.name} (300 MB) in ${runtimeFolder(env)}.`);
-    await installRuntime(env).catch(failureOf(RUNTIME.name));
+    say(`Installing ${RUNTIME.name} (${RUNTIME.megabytes} MB) in ${runtimeFolder(env)}.`);
+    await installRuntime(env, show).catch(failureOf(RUNTIME.name));
   }
 }
 
@@ -43,20 +47,7 @@ const failureOf = (what: string) => (error: unknown) => {
   throw fault("DOWNLOAD_FAILED", what, withCause(error));
 };
 
-/** `path` appears whole or not at all, so that an interrupted download never passes for a finished one. */
-async function viaDraft(path: string, write: (draft: string) => Promise<void>): Promise<void> {
-  const draft = `${path}.${process.pid}.part`;
-  await mkdir(dirname(path), { recursive: true });
-  try {
-    await write(draft);
-    await rm(path, { recursive: true, force: true });
-    await rename(draft, path);
-  } finally {
-    await rm(draft, { recursive: true, force: true });
-  }
-}
-
-function installRuntime(env: Env): Promise<void> {
+function installRuntime(env: Env, show: ShowProgress): Promise<void> {
   return viaDraft(runtimeFolder(env), async (cwd) => {
     const manifest = { private: true, dependencies: { [RUNTIME.name]: RUNTIME.version } };
     await mkdir(cwd, { recursive: true });
@@ -73,6 +64,14 @@ function installRuntime(env: Env): Promise<void> {
     ];
     const { child, exited } = spawnTree("npm", args, { cwd, env, stdio: ["ignore", "ignore", "pipe"] });
     const tail = drainOutput([child.stderr], redactor(secretsIn(env)), () => {});
+    await show(RUNTIME.name, RUNTIME.megabytes * 1e6, async (advance) => {
+      let shown = 0;
+      while (!(await waitAtMost(MEASURE_EVERY, exited))) {
+        const bytes = await bytesIn(cwd);
+        advance(bytes - shown);
+        shown = bytes;
+      }
+    });
     const cause = await exited;
     if (child.exitCode !== 0) throw new Error(`npm ${cause}. ${tail()}`);
   });

@@ -3,7 +3,7 @@ import { createRequire } from "node:module";
 import { join } from "node:path";
 import { type Env, PACKAGE_ROOT, userFolders } from "../../system/paths.ts";
 
-export const RUNTIME = { name: "onnxruntime-node", version: "1.31.1" };
+export const RUNTIME = { name: "onnxruntime-node", version: "1.31.1", megabytes: 300 };
 export const TOKENIZER_FILES = ["tokenizer.json", "tokenizer_config.json"] as const;
 /** Where a model may keep its weights, the smallest first. */
 export const WEIGHTS_FILES = ["onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx"];
