@@ -3,7 +3,7 @@ import { isObject } from "../common/json.ts";
 import type { ServerEntry } from "../config/server-entry.ts";
 import { redactor } from "../system/secrets.ts";
 import { CannotMove, type Machine, type Settings, type Source } from "./clients/client.ts";
-import { objectAt, readSettings } from "./document.ts";
+import { isFile, objectAt, readSettings } from "./document.ts";
 import { type Rule, SWITCHED_OFF } from "./rules.ts";
 import { secretsWrittenIn } from "./secrets.ts";
 import { readServer, type Server } from "./server.ts";
@@ -107,8 +107,8 @@ export function summaryOf(entry: ServerEntry): string {
   if (!command) return /^\w+:\/\/(?:[^/]*@)?([^/?#]*)/.exec(url)?.[1] ?? "a remote server";
   const operand = args.find((arg) => !/^(-y|--yes|\/c|npx)$/.test(arg)) ?? "";
   const isPlain = /mcp|server|\.[cm]?[jt]s$|\.py$/i.test(operand) && !/^-|[\s=]|:\/\//.test(operand);
-  const line = `${basename(command).split(/\s/, 1).join()} ${isPlain ? operand : ""}`.trim();
-  return withoutSecrets(line, entry);
+  const program = isFile(command) ? command : withoutSecrets(command, entry).replace(/\s.*/s, "");
+  return `${basename(program)} ${isPlain ? withoutSecrets(operand, entry) : ""}`.trim();
 }
 
 export function withoutSecrets(text: string, entry: ServerEntry): string {

@@ -1,6 +1,8 @@
 import { spawnSync } from "node:child_process";
 import { basename, dirname } from "node:path";
+import { serverName } from "../sources/servers/source.ts";
 import { realPath } from "../system/paths.ts";
+import { wholeServer } from "./apply.ts";
 import { type Move, type Plan, usesWorkspace } from "./plan.ts";
 import { secretsWrittenIn } from "./secrets.ts";
 
@@ -30,8 +32,8 @@ export function warningsOn({ source, target, moves }: Plan): string[] {
   ].filter((warning) => warning !== false);
 }
 
-function notesOnMove(move: Move, { source }: Plan, all: readonly Plan[]): string[] {
-  const { name, approved, asked, dropped, deniedIn, entry } = move;
+function notesOnMove(move: Move, { source, target, profile }: Plan, all: readonly Plan[]): string[] {
+  const { name, as, approved, asked, dropped, deniedIn, entry } = move;
   const tools = (globs: readonly string[]): string =>
     globs.includes("*") ? "all its tools" : globs.join(", ");
   const hasNamesake = all.some(
@@ -40,7 +42,11 @@ function notesOnMove(move: Move, { source }: Plan, all: readonly Plan[]): string
       other.source.scope !== source.scope &&
       [...other.moves, ...other.stays].some((one) => one.name === name),
   );
+  const usual = serverName(name);
+  const hasForerunner =
+    as !== usual && target.setup.settings.profiles.get(profile)?.allow?.includes(wholeServer(usual));
   return [
+    hasForerunner && `the client keeps the config's "${usual}" too. If this one replaces it, remove it there`,
     deniedIn.length > 0 &&
       `excludes ${tools(entry.exclude)}${source.scope === "user" ? " in every project" : ""}, after ${deniedIn.join(" and ")}`,
     asked.length > 0 &&

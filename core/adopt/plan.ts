@@ -160,12 +160,13 @@ function runsPackmux(raw: unknown): boolean {
   );
 }
 
-/** The profile of an entry that an earlier run wrote. */
+/** The profile of an entry like those that init writes: one in which a server is found once it is allowed. */
 function profileServedBy(raw: unknown, { file, setup }: Target): string | undefined {
   const words = wordsOf(raw);
   const after = (flag: string): string => (words.includes(flag) && words[words.indexOf(flag) + 1]) || "";
   const isOurs = runsPackmux(raw) && after("--config") === file;
-  return isOurs && setup.settings.profiles.get(after("--profile"))?.allow ? after("--profile") : undefined;
+  const { allow, lazyLoad } = setup.settings.profiles.get(after("--profile")) ?? {};
+  return isOurs && allow && lazyLoad ? after("--profile") : undefined;
 }
 
 function canWrite(file: string): boolean {

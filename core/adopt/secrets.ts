@@ -15,7 +15,8 @@ export interface Secret {
 }
 
 /** What is written out in an entry and looks secret, by its name or by its form. A variable is no secret. */
-export function secretsWrittenIn({ args, env, url, headers, oauth }: ServerEntry): Secret[] {
+export function secretsWrittenIn(entry: ServerEntry): Secret[] {
+  const { args, env, url, headers, oauth } = entry;
   const literal = new Placeholders({}).fill;
   const command = { command: "", cwd: "", args: [], env: {} };
   const found = (field: string, texts: string[], named: string[]): Secret[] =>
@@ -29,7 +30,10 @@ export function secretsWrittenIn({ args, env, url, headers, oauth }: ServerEntry
     });
   const inWords = (field: string, words: string[]): Secret[] =>
     found(field, words, namedSecrets({ ...command, args: words }));
+  // A whole command line may stand there. The program's own path is no secret, however random it looks.
+  const line = literal(entry.command ?? "").split(/[\s"']+/);
   return [
+    ...found("command", line.slice(1), namedSecrets({ ...command, args: line })),
     ...inWords("args", args.map(literal)),
     ...inWords("url", [literal(url ?? "")]),
     ...inRecord("env", env),

@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { homedir } from "node:os";
 import { isObject } from "../common/json.ts";
 import type { Edit } from "../config/edit/edit.ts";
 import { loadConfig } from "../config/load.ts";
@@ -28,7 +29,10 @@ export interface FoundSkills {
 
 /** The usual folders that hold skills, the project's first. One that is a link to another counts once. */
 export function findSkills(project: string): FoundSkills[] {
-  return USUAL.map((from) => ({ from, path: realPath(resolvePath(project, from)) }))
+  // In the home folder, what looks like a project's folder is the user's.
+  const isHome = realPath(homedir()) === project;
+  return USUAL.filter((from) => !isHome || !USUAL.includes(`~/${from}`))
+    .map((from) => ({ from, path: realPath(resolvePath(project, from)) }))
     .filter(({ path }, at, all) => existsSync(path) && all.findIndex((one) => one.path === path) === at)
     .map((folder) => ({ ...folder, skills: scanForSkills(folder.path).files.length }))
     .filter(({ skills }) => skills > 0);

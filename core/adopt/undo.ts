@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Edit } from "../config/edit/edit.ts";
 import { loadConfig } from "../config/load.ts";
+import { messageOf } from "../kernel/errors.ts";
 import { writeAtomic } from "../system/write-file.ts";
 import { previewWithoutValues, wholeServer } from "./apply.ts";
 import { Document, isFile, objectAt } from "./document.ts";
@@ -23,15 +24,17 @@ export async function undo(
     journal.adoptions = all;
     throw error;
   }
-  try {
-    for (const config of new Set(adoptions.map((one) => one.config))) {
-      const own = adoptions.filter((one) => one.config === config);
+  // The client has its servers again, so a config that cannot be edited holds nothing up.
+  for (const config of new Set(adoptions.map((one) => one.config))) {
+    const own = adoptions.filter((one) => one.config === config);
+    try {
       if (isLastChange(config, journal)) await journal.restore(config);
       else if (isFile(config)) notes.push(...(await takeOut(config, own, journal)));
+    } catch (error) {
+      notes.push(`They also stay in the config, to be taken out by hand. ${messageOf(error)}`);
     }
-  } finally {
-    await journal.save();
   }
+  await journal.save();
   return notes;
 }
 
@@ -42,8 +45,9 @@ export function isLastChange(file: string, journal: Journal): boolean {
 async function putBack(file: string, adoptions: readonly Adoption[], journal: Journal): Promise<string[]> {
   const document = new Document(file);
   const notes: string[] = [];
-  for (const { path, servers, backup } of adoptions) {
-    const before = new Document(file, backup);
+  const runs = adoptions.map((one) => ({ ...one, before: new Document(file, one.backup) }));
+  // The latest first, since a name may have been added and moved again.
+  for (const { path, servers, backup, before } of runs.toReversed()) {
     for (const { name } of servers) {
       const now = objectAt(document.data, ...path)[name];
       if (now === undefined) document.copy([...path, name], before);
@@ -51,7 +55,9 @@ async function putBack(file: string, adoptions: readonly Adoption[], journal: Jo
         notes.push(`It has a newer "${name}", which stays. The older one is in ${backup}.`);
     }
   }
-  for (const { path, entryName } of adoptions) document.remove([...path, entryName]);
+  // An entry that was there before every run is the user's own.
+  for (const { path, entryName, before } of runs)
+    if (!(entryName in objectAt(before.data, ...path))) document.remove([...path, entryName]);
   await journal.prepare(file, document.text);
   await writeAtomic(file, document.text);
   return notes;

@@ -81,6 +81,7 @@ test("skills load as their authors meant, and one that cannot is skipped with th
       colon: { description: "Use when: issue #12 is open" },
       nameless: "---\ndescription: No name.\n---\nBody",
       folder: skill("Other Name"),
+      noted: '---\nname: noted #short\ndescription:\u00A0"Pasted."\n---\nBody',
       "a-copy": skill("colon"),
       gated: { extra: "metadata: { openclaw: { requires: [ }" },
       mute: "---\nname: mute\n---\nBody",
@@ -100,6 +101,7 @@ test("skills load as their authors meant, and one that cannot is skipped with th
     gated: "Explains gated.",
     lower: "Explains lower.",
     nameless: "No name.",
+    noted: "Pasted.",
     windows: "Explains windows.",
   });
   expect(warnings[0].split("\n")).toEqual(
@@ -125,6 +127,8 @@ test("gates hide a skill, list says why, and each start checks them anew", async
       elsewhere: gated({ always: true, os: ["aix"] }),
       here: gated({ os: [process.platform] }),
       manual: { extra: 'disable-model-invocation: "True"' },
+      noted: { extra: "disable-model-invocation: true #for now" },
+      pasted: { extra: "metadata:\n  openclaw:\n    os: [aix]".replaceAll(" ", "\u00A0") },
     },
     { "bin/rare-tool": "", "bin/rare-tool.cmd": "" },
   );
@@ -134,6 +138,8 @@ test("gates hide a skill, list says why, and each start checks them anew", async
     "both is hidden: it needs rare-tool on the PATH and the variable RARE_KEY.",
     "elsewhere is hidden: it is for aix only.",
     "manual is hidden: it sets disable-model-invocation.",
+    "noted is hidden: it sets disable-model-invocation.",
+    "pasted is hidden: it is for aix only.",
   ]);
   const server = await connect(dir);
   expect((await server.refusal("call_tool", { name: "skills/manual" })).code).toBe("TOOL_UNKNOWN");

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { isObject } from "../../common/json.ts";
 import { WORKSPACE_VARIABLE } from "../../config/placeholders.ts";
 import type { JsonObject } from "../../pack/content.ts";
-import { objectAt } from "../document.ts";
+import { isFile, objectAt } from "../document.ts";
 import { holdIf, type Rule, toolRule } from "../rules.ts";
 import { EDITOR_SYNTAX } from "../variables.ts";
 import {
@@ -32,7 +32,8 @@ export const cursor: Client = {
     const { command, args = [] } = entry;
     if (typeof command !== "string" || /["'$]/.test(command) || existsSync(command)) return entry;
     const [program = "", ...words] = command.trim().split(/\s+/);
-    return /[\\/]/.test(program) ? entry : { ...entry, command: program, args: [words, args].flat() };
+    const isCutPath = /[\\/]/.test(program) && !isFile(program);
+    return isCutPath ? entry : { ...entry, command: program, args: [words, args].flat() };
   },
   entry: editorEntry,
 };

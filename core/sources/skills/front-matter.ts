@@ -26,7 +26,8 @@ export class SkillFile {
     if (!closing) throw new Error('no "---" line ends its front matter');
     if (closing.index > MAX_LENGTH)
       throw new Error(`its front matter has over ${count(MAX_LENGTH, "character")}`);
-    this.#fields = fieldsOf(rest.slice(0, closing.index));
+    // Text that was copied from a web page is indented with no-break spaces.
+    this.#fields = fieldsOf(rest.slice(0, closing.index).replaceAll("\u00A0", " "));
     this.body = rest
       .slice(closing.index + closing[0].length)
       .replace(/^\n+/, "")
@@ -42,6 +43,11 @@ export class SkillFile {
     } catch {
       return oneLine(written.replace(/^[|>][+-]?\n/, "")).replace(/^(["'])(.*)\1$/, "$2");
     }
+  }
+
+  /** A field that holds no prose, so that `#` starts a comment as it does in YAML. */
+  word(key: string): string {
+    return this.text(key).replace(/(^| )#.*/, "");
   }
 
   /** Throws if the field is not YAML. */

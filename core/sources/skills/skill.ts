@@ -38,12 +38,12 @@ export function readSkill(file: string): SkillFacts {
   const skill = readSkillFile(file);
   const description = clip(skill.text("description"), MAX_DESCRIPTION);
   if (!description) throw new Error('it has no "description"');
-  const name = skill.text("name");
+  const name = skill.word("name");
   const needs = needsOf(skill);
   return {
     name: name && name.length <= MAX_NAME ? name : basename(dirname(file)),
     description,
-    gate: { ...needs, userOnly: YES.test(skill.text("disable-model-invocation")) || undefined },
+    gate: { ...needs, userOnly: YES.test(skill.word("disable-model-invocation")) || undefined },
     flaw: needs ? undefined : 'its "metadata.openclaw" cannot be read, so what it requires is not checked',
   };
 }

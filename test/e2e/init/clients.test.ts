@@ -262,6 +262,7 @@ test("a server stays where a rule or an override would be lost", async () => {
     },
     "shop/opencode.json": { mcp: { paused: { enabled: false }, merged: local } },
     [FILES.gemini]: { mcp: { allowed: ["listed"] }, mcpServers: { listed: PROBE, unlisted: PROBE } },
+    "shop/.zed/settings.json": { context_servers: { pasted: { ...PROBE, disabled: false, enabled: false } } },
     "shop/.vscode/mcp.json": { servers: { boxed: { ...PROBE, sandboxEnabled: true } } },
     "shop/.mcp.json": {
       mcpServers: {
@@ -281,6 +282,7 @@ test("a server stays where a rule or an override would be lost", async () => {
     merged: expect.stringContaining("merges its entry"),
     listed: expect.stringContaining("added to mcp.allowed"),
     unlisted: "it is switched off",
+    pasted: "it is switched off",
     boxed: expect.stringContaining("sandbox"),
     helped: expect.stringContaining("a command for its headers"),
     socket: expect.stringContaining("type:"),

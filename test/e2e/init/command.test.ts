@@ -61,6 +61,18 @@ test("a file that cannot be parsed is named with its line, and a server that fai
   expect(Object.keys(me.data(USER_CONFIG).mcpServers)).toEqual(["probe"]);
 });
 
+test("a whole command line for a command shows no secret, and runs where the client splits it", async () => {
+  const secret = "hush/hush-hush";
+  const me = user({
+    [CURSOR]: { mcpServers: { split: { command: `${PROBE.command} ${PROBE.args.join(" ")}` } } },
+    ".claude.json": { mcpServers: { whole: { command: `no-such-program --token "${secret}"` } } },
+  });
+  const { stdout, stderr } = await me.init("--yes");
+  expect(stdout).toMatch(/moves +whole +no-such-program\n[^]*stays +whole /);
+  expect(stdout + stderr).not.toContain("hush");
+  expect(me.data(USER_CONFIG).mcpServers).toMatchObject({ split: PROBE });
+});
+
 test("a later run adds new servers to the entry, and undo keeps what was edited since", async () => {
   const annotated = `{ /* why */ ${json(PROBE).slice(1)}`;
   const me = user(

@@ -50,3 +50,10 @@ test("with no servers the starter config gets them, and --undo keeps what was ed
   expect((await me.init("--undo")).stdout).toMatch(/^Skills: took .*\n$/);
   expect(me.data("shop/mcp.config.json")).toEqual({ ...config, skills: ["more"] });
 });
+
+test("run in the home folder, init takes the skills there for the user's", async () => {
+  const me = user({ ...SKILLS, ".cursor/mcp.json": CLIENTS[".cursor/mcp.json"] });
+  me.write({ "probe.json": {} });
+  await packmux(me.home, ["init", "--yes"], { env: me.env });
+  expect(me.data(USER_CONFIG).skills).toEqual(["~/.claude/skills"]);
+});
