@@ -3,6 +3,7 @@ import type { Setup } from "../../config/load.ts";
 import { messageOf } from "../../kernel/errors.ts";
 import type { Log } from "../../system/log.ts";
 import { confirm } from "../input.ts";
+import { print } from "../output.ts";
 
 /** Logs in to a server that is about to move, and gives the reason if it did not. */
 export type LoginOffer = (move: Move, setup: Setup) => Promise<string | undefined>;
@@ -17,6 +18,8 @@ export function loginOffer(log: Log): LoginOffer {
     if (!(await confirm(`"${as}" needs a login of its own behind packmux. Log in now, in your browser?`)))
       return NO_LOGIN;
     const { logInTo } = await import("../login.ts");
-    return logInTo(as, setup, true, log).then(() => undefined, messageOf);
+    const failure = await logInTo(as, setup, true, log).then(() => undefined, messageOf);
+    if (failure) print(`Not logged in to "${as}". It stays in its client; the reason follows at the end.`);
+    return failure;
   };
 }

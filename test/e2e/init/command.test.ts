@@ -1,8 +1,9 @@
-import { execFileSync } from "node:child_process";
-import { existsSync, lstatSync, rmSync, symlinkSync } from "node:fs";
+import { execFileSync, spawnSync } from "node:child_process";
+import { closeSync, existsSync, lstatSync, openSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { connect, packmux } from "../../support/client.ts";
+import { CLI } from "../../support/project.ts";
 import { PROBE, USER_CONFIG, user } from "./support.ts";
 
 const CURSOR = ".cursor/mcp.json";
@@ -31,6 +32,15 @@ test("nothing is started or written before a yes, and the plan warns of a file t
 
   expect((await answer(" Yes\r\n")).code).toBe(0);
   expect(Object.keys(me.data("shop/.mcp.json").mcpServers)).toEqual(["packmux-project"]);
+});
+
+test("on one screen, errors and the question come after the whole plan", () => {
+  const me = user({ [CURSOR]: { mcpServers: { probe: PROBE } }, [CODEX]: "[" });
+  const screen = openSync(join(me.home, "screen"), "a");
+  const env = { ...process.env, ...me.env };
+  spawnSync(process.execPath, [CLI, "init"], { cwd: me.cwd, env, stdio: ["ignore", screen, screen] });
+  closeSync(screen);
+  expect(me.text("screen")).toMatch(/\npackmux: error: .*\nStart 1 server.*\nNothing was changed.*\n$/);
 });
 
 test("a file that cannot be parsed is named with its line, and a server that fails stays, without its secret", async () => {

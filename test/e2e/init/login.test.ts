@@ -38,6 +38,7 @@ test.runIf(process.platform === "linux" && !process.env.WSL_DISTRO_NAME)(
     chmodSync(join(bin, "xdg-open"), 0o755);
     const me = user({
       [CURSOR]: { mcpServers: { plain: { url }, scoped: { url, auth: { scopes: ["read", "write"] } } } },
+      "shop/.mcp.json": { mcpServers: { denied: { url } } },
       ".codex/config.toml": `[mcp_servers.coded]\nurl = "${url}"\nscopes = ["read"]\n`,
     });
     const env = { ...process.env, ...me.env, PATH: bin + delimiter + process.env.PATH };
@@ -57,7 +58,14 @@ test.runIf(process.platform === "linux" && !process.env.WSL_DISTRO_NAME)(
       else await fetch(back);
       await expect.poll(() => output.match(/^Logged in/gm)).toHaveLength(turn + 1);
     }
+    world.user = undefined;
+    onTestFinished(() => void (world.user = "ada"));
+    child.stdin.write("y\n");
+    await expect.poll(visits).toHaveLength(4);
+    await fetch(await throughProvider(visits()[3]));
     expect((await ended)[0]).toBe(0);
+    expect(output).toMatch(/Not logged in to "denied"[^]*stays +denied .*the user said no/);
+    expect(me.data("shop/.mcp.json").mcpServers).toEqual({ denied: { url } });
 
     expect(me.data(USER_CONFIG).mcpServers).toEqual({
       plain: { url },
