@@ -2,21 +2,17 @@ import { dirname, join, resolve } from "node:path";
 import { findConfig, loadConfig, type Setup } from "../config/load.ts";
 import { type Added, addPack } from "../install/add.ts";
 import { type Needs, needsOf } from "../install/needs.ts";
+import { whyUnreached } from "../install/unreached.ts";
 import { withDependencies } from "../install/vet.ts";
-import { sumTokens } from "../kernel/tokens.ts";
 import { stderrLog } from "../system/log.ts";
 import { reserveStdout } from "../system/stdout.ts";
-import { clip, count, firstSentence, oneLine } from "../system/text.ts";
+import { clip, oneLine } from "../system/text.ts";
 import { print, printJson, printTable } from "./output.ts";
+import { headingOf, type PackRow, packRow, toolRow } from "./pack-rows.ts";
 import type { CommonFlags } from "./runtime.ts";
 
-interface PackReport extends Needs {
-  name: string;
+interface PackReport extends PackRow, Needs {
   from: string;
-  version: string;
-  description: string;
-  tokens: number;
-  tools: { name: string; description: string; tokens: number; readOnly: boolean }[];
 }
 
 export async function run(spec: string, flags: CommonFlags): Promise<void> {
@@ -28,12 +24,14 @@ export async function run(spec: string, flags: CommonFlags): Promise<void> {
   const [pack, ...requires] = reportsOf(added, setup);
   if (!pack) return;
   for (const warning of added.catalog.warnings) if (warning.includes(`${pack.name}/`)) log.warn(warning);
-  if (flags.json) return printJson({ file: setup.file, ...pack, requires });
+  if (flags.json) printJson({ file: setup.file, ...pack, requires });
+  else printAdded(added, pack, requires, setup.file);
+  const unreached = whyUnreached(added.pack, added.catalog, setup);
+  if (unreached) log.warn(unreached);
+}
 
-  const size = `${count(pack.tools.length, "tool")}, ~${count(pack.tokens, "token")}`;
-  print(
-    `${pack.name} ${pack.version} (${size})${pack.description && `: ${clip(oneLine(pack.description), 100)}`}`,
-  );
+function printAdded(added: Added, pack: PackReport, requires: PackReport[], file: string): void {
+  print(headingOf(pack));
   printTable(
     pack.tools.map(({ name, tokens, readOnly, description }) => [
       name,
@@ -45,27 +43,18 @@ export async function run(spec: string, flags: CommonFlags): Promise<void> {
   );
   if (requires.length > 0)
     print(`\nIt requires ${requires.map(({ name, version }) => `${name} ${version}`).join(", ")}.`);
-  printNeeds(pack, setup.file);
+  printNeeds(pack, file);
   for (const other of requires)
-    printNeeds({ ...other, config: other.config.filter(({ required }) => required) }, setup.file);
+    printNeeds({ ...other, config: other.config.filter(({ required }) => required) }, file);
   const outcome = added.wasListed ? `"${added.from}" was already in` : `Added "${added.from}" to`;
-  print(`\n${outcome} ${setup.file}. Restart your client, unless packmux runs with --watch.`);
+  print(`\n${outcome} ${file}. Restart your client, unless packmux runs with --watch.`);
 }
 
 /** The new pack, then those that it requires. */
 function reportsOf({ pack: added, from, catalog }: Added, setup: Setup): PackReport[] {
   return withDependencies(catalog.resolve(added)).map((pack) => ({
-    name: pack.name,
+    ...packRow(pack, catalog.toolsOf(pack).map(toolRow)),
     from: pack === added ? from : (pack.origin ?? pack.name),
-    version: pack.manifest.version,
-    description: pack.manifest.description,
-    tokens: sumTokens(catalog.toolsOf(pack)),
-    tools: catalog.toolsOf(pack).map((tool) => ({
-      name: tool.name,
-      description: firstSentence(tool.details().definition.description ?? ""),
-      tokens: tool.tokens,
-      readOnly: tool.readOnly,
-    })),
     ...needsOf(pack, setup),
   }));
 }

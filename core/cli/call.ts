@@ -15,7 +15,7 @@ export async function run(tool: string, json: string | undefined, flags: CommonF
     const cancel = new AbortController();
     void interrupted().then(() => cancel.abort());
     const onProgress = ({ progress, total, message = "" }: Progress): void =>
-      log.info(`${progress}${total === undefined ? "" : `/${total}`} ${message}`);
+      log.info(`progress ${progress}${total === undefined ? "" : `/${total}`} ${message}`.trimEnd());
     const options = { signal: cancel.signal, onProgress };
 
     if (flags.json) {

@@ -37,7 +37,11 @@ export async function run(given: string | undefined, flags: Flags): Promise<void
     };
     keepOpen();
     kernel.events.on("catalog", keepOpen);
-    explainTerminal(log, ["dev", from, ...(flags.packConfig ? ["--pack-config", flags.packConfig] : [])]);
+    await explainTerminal(log, [
+      "dev",
+      from,
+      ...(flags.packConfig ? ["--pack-config", flags.packConfig] : []),
+    ]);
     await serveStdio(conversation, { protocol: "all", log });
   } finally {
     await runtime.close();

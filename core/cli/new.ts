@@ -7,7 +7,8 @@ import { MANIFEST_FILE, PACK_KEYWORD } from "../sources/modules/pack-folder.ts";
 import { PACKAGE_ROOT } from "../system/paths.ts";
 import { readText } from "../system/text.ts";
 import { quote } from "../system/shell.ts";
-import { clientEntry, howToConnect } from "./client-entry.ts";
+import { clientEntry } from "./client-entry.ts";
+import { howToConnect } from "./connecting.ts";
 import { print } from "./output.ts";
 
 const TEMPLATE = join(PACKAGE_ROOT, "template");

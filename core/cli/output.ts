@@ -1,16 +1,20 @@
-import type { Writable } from "node:stream";
 import { reserveStdout } from "../system/stdout.ts";
 import { inert } from "../system/text.ts";
 
+// Taken before `reserveStdout` diverts it. That one's stream queues, so a question or a warning would overtake the text.
+const write = process.stdout.write.bind(process.stdout);
+// A reader such as `head` may leave early.
+process.stdout.on("error", () => {});
+
 /** Prints a line of a command's own output. Text from packs and servers cannot steer the terminal through it. */
 export function print(text = ""): void {
-  stdout().write(`${inert(text)}\n`);
+  write(`${inert(text)}\n`);
 }
 
 export function printJson(value: unknown): void {
   // JSON escapes the C0 controls by itself, but terminals also obey C1.
   const escape = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  stdout().write(`${JSON.stringify(value, null, 2).replaceAll(/[\x7f-\x9f]/g, escape)}\n`);
+  write(`${JSON.stringify(value, null, 2).replaceAll(/[\x7f-\x9f]/g, escape)}\n`);
 }
 
 /** Columns as wide as their longest cell, numbers to the right. */
@@ -31,14 +35,6 @@ export function printTable(rows: readonly (readonly (string | number)[])[], inde
 }
 
 export async function flushOutput(): Promise<void> {
-  await Promise.all(
-    [stdout(), process.stderr].map((stream) => new Promise((resolve) => stream.write("", resolve))),
-  );
-}
-
-function stdout(): Writable {
-  const stream = reserveStdout();
-  // A reader such as `head` may leave early.
-  if (stream.listenerCount("error") === 0) stream.on("error", () => {});
-  return stream;
+  const streams = [reserveStdout().on("error", () => {}), { write }, process.stderr];
+  await Promise.all(streams.map((stream) => new Promise((resolve) => stream.write("", resolve))));
 }

@@ -51,7 +51,7 @@ program
   .version(VERSION)
   .showHelpAfterError("See packmux --help.");
 
-withProfile(
+const serve = withProfile(
   command(
     "serve",
     "serve MCP over stdio, or over HTTP (the default command)",
@@ -149,11 +149,15 @@ withConfig(command("browse [words...]", "search the registry for packs", () => i
   ...JSON_FLAG,
 );
 
-// The default command would take a mistyped one for an operand, and say only that it has too many.
-const [first = "-"] = process.argv.slice(2);
+// The default command would take any other for an operand, if that is mistyped or follows a flag.
+const args = process.argv.slice(2);
+const valued = serve.options.flatMap(({ required, short, long }) => (required ? [short, long] : []));
+const at = args.findIndex((arg, index) => !arg.startsWith("-") && !valued.includes(args[index - 1] ?? ""));
+const word = args[at];
 const names = ["help", ...program.commands.map((known) => known.name())];
-if (!first.startsWith("-") && !names.includes(first)) {
+if (word !== undefined && names.includes(word)) args.unshift(...args.splice(at, 1));
+else if (word !== undefined && at === 0) {
   const { didYouMean, nearest } = await import("../common/nearest.ts");
-  program.error(`error: unknown command "${first}".${didYouMean(nearest(first, names, 1))}`);
+  program.error(`error: unknown command "${word}".${didYouMean(nearest(word, names, 1))}`);
 }
-await program.parseAsync();
+await program.parseAsync(args, { from: "user" });

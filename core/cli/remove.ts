@@ -1,3 +1,4 @@
+import { selectorsIn } from "../config/check-profiles.ts";
 import { findConfig, loadConfig } from "../config/load.ts";
 import type { Settings } from "../config/schema.ts";
 import { removePack } from "../install/remove.ts";
@@ -27,15 +28,9 @@ export async function run(name: string, flags: CommonFlags): Promise<void> {
 }
 
 /** The selectors that name these packs or their tools outright, each in quotes. */
-function mentionsOf(
-  packs: readonly Pack[],
-  { profile, profiles, core, exclude, directOnly }: Settings,
-): string[] {
+function mentionsOf(packs: readonly Pack[], settings: Settings): string[] {
   const catalog = new Catalog(packs);
-  const inProfiles = [...profiles.values()].flatMap((spec) =>
-    [spec.include, spec.allow, spec.exclude].flatMap((list) => list ?? []),
-  );
-  const selectors = new Set([...profile.split(","), ...core, ...exclude, ...directOnly, ...inProfiles]);
+  const selectors = new Set([...settings.profile.split(","), ...selectorsIn(settings)]);
   return [...selectors]
     .filter(
       (selector) => !selector.startsWith("*") && catalog.tools.some(select([selector], catalog).hasTool),

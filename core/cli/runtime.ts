@@ -2,7 +2,7 @@ import { findConfig, loadConfig } from "../config/load.ts";
 import { type ReadSetup, Runtime, type RuntimeOptions } from "../host.ts";
 import { fault } from "../kernel/errors.ts";
 import { explainFailure } from "../system/failure.ts";
-import { stderrLog } from "../system/log.ts";
+import { type Log, stderrLog } from "../system/log.ts";
 import { reserveStdout } from "../system/stdout.ts";
 
 export interface CommonFlags {
@@ -18,7 +18,7 @@ export interface ServeFlags extends CommonFlags {
 }
 
 export const NO_CONFIG =
-  "There is no mcp.config.ts, .js, .mjs, .json or .yaml here or in your config folder. Write one, or name it with --config.";
+  'There is no mcp.config.ts, .js, .mjs, .json or .yaml here or in your config folder. Run "packmux init" to make one, or name it with --config.';
 
 /** Starts a host in a process that users' code can neither garble nor bring down unnoticed. */
 export async function startGuarded(
@@ -39,6 +39,15 @@ export async function startGuarded(
     );
     process.exitCode ||= 1;
   });
+  return runtime;
+}
+
+/** A host for `serve`, which starts also with no config. */
+export async function startServing(flags: ServeFlags & { log?: Log }): Promise<Runtime> {
+  const file = findConfig(flags.config);
+  const mode = flags.watch ? "watch" : "serve";
+  const runtime = await startGuarded((stale) => loadConfig(file, stale), { ...flags, mode });
+  if (!file) runtime.log.warn(NO_CONFIG);
   return runtime;
 }
 

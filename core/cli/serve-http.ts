@@ -1,22 +1,15 @@
-import { findConfig, loadConfig } from "../config/load.ts";
 import { createDashboard } from "../dashboard/dashboard.ts";
 import { parseAddress } from "../protocol/http/listen.ts";
 import { serveHttp } from "../protocol/http/service.ts";
 import { logServing } from "../protocol/serving-log.ts";
 import { jsonLog, writeJsonLine } from "../system/json-log.ts";
-import { NO_CONFIG, type ServeFlags, startGuarded } from "./runtime.ts";
+import { type ServeFlags, startServing } from "./runtime.ts";
 
 export async function run(flags: ServeFlags & { http: string }): Promise<void> {
   const address = parseAddress(flags.http, "--http");
-  const file = findConfig(flags.config);
   const isCollected = !process.stderr.isTTY;
-  const runtime = await startGuarded((stale) => loadConfig(file, stale), {
-    ...flags,
-    mode: flags.watch ? "watch" : "serve",
-    log: isCollected ? jsonLog(flags.verbose) : undefined,
-  });
+  const runtime = await startServing({ ...flags, log: isCollected ? jsonLog(flags.verbose) : undefined });
   try {
-    if (!file) runtime.log.warn(NO_CONFIG);
     logServing(runtime.converse(), runtime.log);
     if (isCollected)
       runtime.kernel.events.on("call", ({ ms, ...call }) =>

@@ -8,6 +8,13 @@ import type { Log } from "../system/log.ts";
 import { profileChoice } from "./environment.ts";
 import { splitList } from "./lists.ts";
 import type { Setup } from "./load.ts";
+import type { Settings } from "./schema.ts";
+
+/** Every selector that a config has. */
+export function selectorsIn({ profiles, core, exclude, directOnly }: Settings): string[] {
+  const inProfiles = [...profiles.values()].flatMap((spec) => [spec.include, spec.allow, spec.exclude]);
+  return [core, exclude, directOnly, ...inProfiles].flatMap((selectors) => selectors ?? []);
+}
 
 /**
  * Refuses a wrong profile or selector before any session meets it, and names where it was written.
@@ -19,7 +26,7 @@ export function checkProfiles(
   log: Log,
   flag?: string,
 ): void {
-  const { profiles, core, exclude, directOnly } = settings;
+  const { profiles, core } = settings;
   const context = {
     profiles,
     core,
@@ -35,14 +42,7 @@ export function checkProfiles(
     }
   };
 
-  const inProfiles = [...profiles.values()].flatMap((spec) =>
-    [spec.include, spec.allow, spec.exclude].flatMap((selectors) => selectors ?? []),
-  );
-  check(
-    file ?? "createHost",
-    [settings.profile, ...profiles.keys()],
-    [...core, ...exclude, ...directOnly, ...inProfiles],
-  );
+  check(file ?? "createHost", [settings.profile, ...profiles.keys()], selectorsIn(settings));
   // A misspelt parent would lose its restrictions. While a pack is broken, though, its name is not known.
   for (const name of packs.some(({ problem }) => problem) ? [] : profiles.keys()) {
     const [parent] = resolveProfile({ profile: name }, context).unknown;

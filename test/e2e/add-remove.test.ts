@@ -29,6 +29,25 @@ test("adds and removes first-party and local packs, with paths as seen from wher
   ]);
 });
 
+test.for([
+  { config: {}, warning: /^$/ },
+  { config: { profiles: { all: { lazyLoad: true }, own: { include: ["mine"] } } }, warning: /^$/ },
+  // As `init` leaves it.
+  { config: { profiles: { cursor: { lazyLoad: true, allow: ["git/*"] } } }, warning: /profile "cursor"\./ },
+  {
+    config: { profile: "git", profiles: { audit: { include: ["git"] } } },
+    warning: /profiles "git", "audit"\./,
+  },
+  { config: { readOnly: true }, warning: /"readOnly" puts all of "mine" out of reach/ },
+])("add says where the new pack is out of reach (%#)", async ({ config, warning }) => {
+  const dir = project({
+    "mcp.config.json": { packs: ["packmux:git"], ...config },
+    "mine.js": packSource("mine"),
+  });
+  const outcome = await packmux(dir, ["add", "./mine.js"]);
+  expect(outcome).toMatchObject({ code: 0, stderr: expect.stringMatching(warning) });
+});
+
 test("removes one of two entries of a pack, by its name", async () => {
   const packs = ["packmux:git", { from: "packmux:git", name: "Docs", config: {} }];
   const dir = project({ "mcp.config.json": { packs } });

@@ -18,6 +18,7 @@ describe("new", () => {
     expect(readFileSync(join(pack, "README.md"), "utf8")).toMatch(/^# my-cafe\n/);
 
     const [cli, ...args] = JSON.parse(stdout.match(/\{"mcpServers".*/)[0]).mcpServers["my-cafe"].args;
+    expect(stdout).toMatch(/VS Code.*\n *\{"servers":\{"my-cafe":/);
     const server = await connect(project(), { cli, args });
     expect(await server.json("count_words", { text: "a b" })).toEqual({ words: 2, minutes: 1 });
     expect(await packmux(pack, ["build"])).toMatchObject({ code: 0, stderr: "" });

@@ -1,10 +1,11 @@
-import { readFileSync } from "node:fs";
+import { spawnSync } from "node:child_process";
+import { closeSync, openSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { encode } from "gpt-tokenizer/encoding/o200k_base";
 import { expect, test } from "vitest";
 import { connect, packmux } from "../support/client.ts";
 import { journal, packProject } from "../support/packs.ts";
-import { project, ROOT, write } from "../support/project.ts";
+import { CLI, project, ROOT, write } from "../support/project.ts";
 
 const dir = packProject({
   notes: {
@@ -84,7 +85,29 @@ test.each([
 test("a mistyped command and a missing config get the way out", async () => {
   expect(await run("serch")).toEqual(failure(/Did you mean.*search/));
   expect(await run("list", "--config", "nowhere.json")).toEqual(failure(/nowhere\.json.*Check --config/));
-  expect(await packmux(project(), ["list"])).toEqual(failure(/name it with --config/));
+  expect(await packmux(project(), ["list"])).toEqual(failure(/packmux init.*name it with --config/));
+  expect(await run("list", "notes", "--profiles")).toEqual(failure(/takes no selectors/));
+});
+
+test("flags may come before the command, and a flag's value is never taken for one", async () => {
+  const { stdout } = await packmux(project(), ["--config", dir, "-p", "full", "--json", "list", "add_*"]);
+  expect(JSON.parse(stdout)).toMatchObject({ profile: "full", packs: [{ tools: [{ name: "add_note" }] }] });
+  const server = await connect(packProject({ search: {} }), { args: ["--profile", "search"] });
+  expect(await server.names()).toEqual(["search_ping"]);
+});
+
+test("what a command prints and what it logs reach a terminal in the order of their writing", () => {
+  const screen = join(project(), "screen");
+  const fd = openSync(screen, "w");
+  spawnSync(process.execPath, [CLI, "list", "notes", "absent"], { cwd: dir, stdio: ["ignore", fd, fd] });
+  closeSync(fd);
+  expect(readFileSync(screen, "utf8")).toMatch(/^notes [^]*from size\.\npackmux: warning: .*"absent".*\n$/);
+});
+
+test("a long report arrives whole through a pipe", async () => {
+  const tools = `long: { description: "Say much.", run: () => "x".repeat(2_000_000) }`;
+  const { stdout } = await packmux(packProject({ big: { tools } }, { profile: "full" }), ["call", "long"]);
+  expect(stdout).toHaveLength(2_000_001);
 });
 
 test("the start-up log gives the profile, and tokens that are close to a real count", async () => {

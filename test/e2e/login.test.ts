@@ -14,7 +14,8 @@ import { delimiter, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from "vitest";
 import { connect, packmux, textOf } from "../support/client.ts";
-import { freePort, logIn, startLogin, startOAuthWorld, throughProvider } from "../support/oauth.ts";
+import { logIn, startLogin, startOAuthWorld, throughProvider } from "../support/oauth.ts";
+import { freePort } from "../support/ports.ts";
 import { project, write } from "../support/project.ts";
 import { filesUnder } from "../support/servers.ts";
 

@@ -6,7 +6,8 @@ import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { connect, packmux } from "../support/client.ts";
 import { journal, packSource } from "../support/packs.ts";
 import { project, write } from "../support/project.ts";
-import { freePort, run, startRegistry } from "../support/registry.ts";
+import { run, startRegistry } from "../support/registry.ts";
+import { freePort } from "../support/ports.ts";
 
 vi.setConfig({ testTimeout: 300_000, hookTimeout: 600_000 });
 

@@ -1,12 +1,12 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
-import { createServer } from "node:net";
 import { delimiter, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { CLIENTS } from "../support/client.ts";
 import { connectHttp, send, serveHttp } from "../support/http.ts";
 import { journal, packProject } from "../support/packs.ts";
+import { freePort } from "../support/ports.ts";
 import { ROOT, write } from "../support/project.ts";
 
 const tools = `work: {
@@ -14,14 +14,6 @@ const tools = `work: {
   input: { type: "object" },
   run: async ({ job, pause }) => (note("job " + job), await new Promise((wake) => setTimeout(wake, pause)), job),
 }`;
-
-async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
-}
 
 /** Runs the example as it is, but for its ports. */
 async function startNginx(dir, replicas) {

@@ -1,9 +1,8 @@
-import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
-import { onTestFinished } from "vitest";
 import { packProject } from "./packs.ts";
 import { CLI } from "./project.ts";
+import { startNode } from "./start.ts";
 
 export const MARKUP = `<img src=x onerror="document.title='run'"><b>bold</b>`;
 export const TOKENS = { PACKMUX_TOKEN: "the-owner's+token", GUEST_TOKEN: "the-guest-token" };
@@ -43,12 +42,7 @@ export const WITH_GUEST = { http: { tokens: { guest: { token: "${GUEST_TOKEN}", 
 
 /** Runs `packmux dashboard` until the test ends. */
 export async function startDashboard(cwd, env = {}) {
-  const child = spawn(process.execPath, [CLI, "dashboard"], { cwd, env: { ...process.env, ...env } });
-  const exited = once(child, "close");
-  onTestFinished(async () => {
-    child.kill("SIGKILL");
-    await exited;
-  });
+  const { child, exited } = startNode(cwd, [CLI, "dashboard"], env);
   const [link] = await once(createInterface(child.stdout), "line");
   return { child, exited, link, origin: new URL(link).origin, token: link.split("#token=")[1] };
 }

@@ -1,21 +1,16 @@
-import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { request } from "node:http";
 import { text } from "node:stream/consumers";
 import { StreamableHTTPClientTransport as Http2 } from "@modelcontextprotocol/client";
 import { StreamableHTTPClientTransport as Http1 } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
-import { expect, onTestFinished } from "vitest";
+import { expect } from "vitest";
 import { CLIENTS, connectOver } from "./client.ts";
 import { CLI } from "./project.ts";
+import { startNode } from "./start.ts";
 
 /** Starts the built executable on a free loopback port, until the test ends. */
 export async function serveHttp(cwd, { args = [], env = {}, command = [CLI, "serve", "--http", "0"] } = {}) {
-  const child = spawn(process.execPath, [...command, ...args], { cwd, env: { ...process.env, ...env } });
-  const exited = once(child, "close");
-  onTestFinished(async () => {
-    child.kill("SIGKILL");
-    await exited;
-  });
+  const { child, exited } = startNode(cwd, [...command, ...args], env);
   const seen = { stderr: "" };
   child.stderr.on("data", (chunk) => (seen.stderr += chunk));
   await expect.poll(() => seen.stderr).toContain("listening on");

@@ -18,12 +18,6 @@ async function listen() {
 
 const serve = ({ server }, handle) => server.on("request", (...pair) => void handle(...pair));
 
-export async function freePort() {
-  const { server, origin } = await listen();
-  await once(server.close(), "close");
-  return Number(new URL(origin).port);
-}
-
 function ticketServer(token) {
   const server = new Server({ name: "tickets", version: "1.0.0" }, { capabilities: { tools: {} } });
   const tools = ["whoami", "close_ticket", "complain"].map((name) => ({

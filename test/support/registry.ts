@@ -1,11 +1,10 @@
 import { execFile, fork } from "node:child_process";
-import { once } from "node:events";
 import { writeFileSync } from "node:fs";
-import { createServer } from "node:net";
 import { homedir } from "node:os";
 import { delimiter, join } from "node:path";
 import { promisify } from "node:util";
 import { vi } from "vitest";
+import { freePort } from "./ports.ts";
 import { project, write } from "./project.ts";
 
 /** Installed for the run, since as dev dependencies they would double every contributor's install. */
@@ -13,14 +12,6 @@ const TOOLS = ["verdaccio@6.8.0", "pnpm@10", "yarn@1", "old-npm@npm:npm@10"];
 
 export const run = async (cwd, command, ...args) =>
   (await promisify(execFile)(command, args, { cwd })).stdout;
-
-export async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
-}
 
 /**
  * Starts Verdaccio on loopback, with no uplink, and makes it the only registry that this test file's processes know.
