@@ -32,9 +32,9 @@ async function ask(client, labels, { query, style, relevant }) {
   const start = performance.now();
   const text = await searchText(client, { query, limit: DEPTH });
   const ms = performance.now() - start;
-  const { tools, mode } = JSON.parse(text);
+  const { tools, mode, notice } = JSON.parse(text);
   const at = tools.findIndex((tool) => relevant.includes(labels.get(tool.name)));
-  return { style, mode, ms, rank: at < 0 ? Infinity : at + 1 };
+  return { style, mode, notice, ms, rank: at < 0 ? Infinity : at + 1 };
 }
 
 /** Sets the mode and indexes, as a user would. */
@@ -51,7 +51,9 @@ async function measure({ labels, connect }, queries, mode) {
   const results = [];
   for (const query of queries) results.push(await ask(client, labels, query));
   await client.close();
-  if (results.some((result) => result.mode !== mode)) throw new Error(`Not every search was ${mode}.`);
+  // A query in a script that the model cannot read goes by keyword on purpose.
+  const fallback = results.find((result) => result.mode !== mode && !result.notice?.includes("only English"));
+  if (fallback) throw new Error(`Not every search was ${mode}. ${fallback.notice}`);
   return { first, results };
 }
 

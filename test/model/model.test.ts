@@ -48,7 +48,18 @@ test("after one command, search finds what keywords miss, and still knows a miss
   expect(byKeyword).not.toEqual(REQUESTS);
   for (const query of ["zebra giraffe", "xqzv wkjh", "?!"])
     expect(await session.json("search_tools", { query })).toMatchObject({ mode: "hybrid", tools: [] });
-  expect((await session.json("search_tools", { query: "天气 ".repeat(3000) })).mode).toBe("hybrid");
+  expect((await session.json("search_tools", { query: "weather 天气 ".repeat(3000) })).mode).toBe("hybrid");
+});
+
+test("a script that the model cannot read is searched by keyword, so a miss is still a miss", async () => {
+  const tools = { forecast: "Показать прогноз погоды", cancel: "Отменить заказ", refund: "取消订单并退款" };
+  const session = await connect(searchProject({}, { world: tools }));
+  await expect.poll(() => modeOf(session)).toBe("hybrid");
+  const expected = { "какой завтра прогноз": ["forecast"], 我想要退款: ["refund"], ช่วยหาแม่บ้าน: [] };
+  for (const [query, names] of Object.entries(expected)) {
+    const answer = await session.json("search_tools", { query });
+    expect([namesOf(answer), answer.notice]).toEqual([names, expect.stringContaining("only English")]);
+  }
 });
 
 test("a second index downloads and embeds nothing, and the config can still choose keywords", async () => {

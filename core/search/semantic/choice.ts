@@ -23,6 +23,14 @@ export function searchMode(setup: Setup): SearchMode {
   return mode ?? (model || url || findWeights(localModel(setup).folder) ? "hybrid" : "keyword");
 }
 
+/** The default model knows English alone. To it all Russian is alike, and that noise would drown the keywords. */
+export function isBeyondModel(query: string, { settings }: Setup): boolean {
+  const { model = DEFAULT_MODEL, url } = settings.search;
+  if (url || model !== DEFAULT_MODEL) return false;
+  const letters = (pattern: RegExp): number => query.match(pattern)?.length ?? 0;
+  return letters(/\p{L}/gu) > 2 * letters(/\p{sc=Latin}/gu);
+}
+
 export function localModel({ settings, root, env }: Setup): LocalModel {
   const name = settings.search.model ?? DEFAULT_MODEL;
   const path = resolve(root, name.replace(/^~(?=[\\/])/, homedir));

@@ -2,6 +2,7 @@ import { fault, messageOf } from "../../kernel/errors.ts";
 import type { Searchable } from "../../kernel/searcher.ts";
 import { waitAtMost, withTimeLimit } from "../../kernel/time-limit.ts";
 import type { SearchContext } from "../context.ts";
+import { isBeyondModel } from "./choice.ts";
 import { localEmbedder } from "./local-embedder.ts";
 import { SemanticRanker, type ShowProgress, type Similarities, type VectorIndex } from "./ranker.ts";
 import { urlEmbedder } from "./url-embedder.ts";
@@ -36,6 +37,8 @@ export class Semantics {
 
   /** Never fails, and waits only briefly. A model that is not ready goes on getting ready. */
   async attempt(query: string, tools: readonly Searchable[]): Promise<Attempt> {
+    if (isBeyondModel(query, this.#context.setup))
+      return { notice: "Ranked by keyword: semantic search reads only English." };
     try {
       const indexing = this.index(tools);
       if (!(await waitAtMost(PATIENCE, indexing)))
