@@ -51,7 +51,7 @@ export function readServer(raw: unknown, client: Client, env: Env): Server {
   );
 
   const { data: entry, error } = serverEntry.safeParse(Object.fromEntries(own));
-  if (entry?.disabled || spelt.enabled === false) throw new CannotMove(SWITCHED_OFF);
+  if (entry?.disabled) throw new CannotMove(SWITCHED_OFF);
   const [bound] = Object.entries(CLIENT_BOUND).flatMap(([key, reason]) => (isSet(key) ? reason : []));
   if (bound) throw new CannotMove(bound);
   if (foreign.length > 0) throw new CannotMove(`only the client can fill in its \${${foreign[0]}:…}`);

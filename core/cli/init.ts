@@ -15,7 +15,7 @@ import { offerSkills } from "./init/skills.ts";
 import { offerStarter } from "./init/starter.ts";
 import { undoAll } from "./init/undo.ts";
 import { confirm } from "./input.ts";
-import { flushOutput, print } from "./output.ts";
+import { print } from "./output.ts";
 
 interface InitFlags {
   from?: string;
@@ -35,7 +35,6 @@ export async function run({ from, yes, dryRun = false, undo, verbose }: InitFlag
   const findings = discover(machine, project, from);
   const plans = await planAll(findings, machine, log);
   printPlans(plans, findings.elsewhere);
-  await flushOutput();
   for (const problem of findings.problems) log.error(`${problem} Its servers were left alone.`);
   let code = findings.problems.length > 0 ? 1 : 0;
 

@@ -1,7 +1,6 @@
 import { createInterface } from "node:readline";
 import { untilAborted } from "../kernel/time-limit.ts";
 import { lazy } from "../system/lazy.ts";
-import { flushOutput } from "./output.ts";
 
 /** One reader for all questions, since it takes more than one line from a pipe. */
 const lines = lazy((): AsyncIterator<string, undefined> =>
@@ -18,8 +17,6 @@ export async function nextLine(signal?: AbortSignal): Promise<string | undefined
 
 /** No answer at all, as in a script, is a no. */
 export async function confirm(question: string): Promise<boolean> {
-  // Printed lines wait in a queue, which the question would jump.
-  await flushOutput();
   process.stderr.write(`${question} [y/N] `);
   const answer = await nextLine();
   if (!process.stdin.isTTY) process.stderr.write("\n");

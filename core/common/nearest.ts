@@ -21,9 +21,15 @@ export function bare(name: string): string {
   return name.toLowerCase().replaceAll(/[\s_.-]/g, "");
 }
 
-/** From 0 for the same name to 1 for nothing in common. A dropped or added prefix counts for less than typos. */
+/** From 0 for the same name to 1 for nothing in common. A dropped prefix or swapped letters count half. */
 function gapBetween(a: string, b: string): number {
-  const gap = distance(a, b) / Math.max(a.length, b.length, 1);
+  const edits = distance(a, b);
+  const gap = edits / Math.max(a.length, b.length, 1);
   const contained = Math.min(a.length, b.length) >= 3 && (a.includes(b) || b.includes(a));
-  return contained ? gap / 2 : gap;
+  const swapped = edits === 2 && sorted(a) === sorted(b);
+  return contained || swapped ? gap / 2 : gap;
+}
+
+function sorted(name: string): string {
+  return name.split("").sort().join("");
 }

@@ -42,12 +42,26 @@ const fields = openSection({
   shared: flag.default(true),
 });
 
+/** Checked under their own names, since a slip in one would silently lift it. */
+const foreignLimits = openSection({
+  enabled: flag.optional(),
+  includeTools: z.unknown().optional(),
+  excludeTools: z.unknown().optional(),
+  disabledTools: z.unknown().optional(),
+});
+
 /** An entry of `mcpServers` as users write it. */
 export type ServerConfig = z.input<typeof fields>;
 export type ServerEntry = z.output<typeof fields>;
 
 export const serverEntry: z.ZodType<ServerEntry> = z
-  .preprocess((entry) => (isObject(entry) ? respell(entry) : entry), fields)
+  .preprocess((entry, context) => {
+    if (!isObject(entry)) return entry;
+    const known = foreignLimits.safeParse(entry);
+    for (const { message, path } of known.error?.issues ?? [])
+      context.addIssue({ code: "custom", message, path });
+    return respell(entry);
+  }, fields)
   .superRefine(({ type, command, url, disabled }, context) => {
     const wanted = type === undefined ? undefined : type === "stdio" ? "command" : "url";
     if (disabled) return;
@@ -77,7 +91,7 @@ function respell(entry: JsonObject): JsonObject {
       typeof type === "string" ? type.replace(/^\s*streamable[-_]?/i, "").replace(/^local$/, "stdio") : type,
     url: own.url ?? httpUrl ?? serverUrl,
     oauth: own.oauth ?? (isObject(auth) ? auth : undefined),
-    disabled: own.disabled ?? flag.safeParse(enabled).data === false,
+    disabled: flag.safeParse(enabled).data === false || own.disabled,
     timeout: isCline && typeof own.timeout === "number" ? `${own.timeout}s` : own.timeout,
     include: own.include ?? includeTools ?? (isToolList ? own.tools : undefined),
     exclude: [own.exclude, excludeTools, disabledTools].flatMap((list): unknown => list ?? []),

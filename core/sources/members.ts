@@ -19,6 +19,11 @@ export class Members<Kind extends Member> {
     return [...this.#current.values()];
   }
 
+  /** Also yields those that are added on the way. */
+  [Symbol.iterator](): Iterator<Kind> {
+    return this.#current.values();
+  }
+
   /** Begins the list anew. */
   reset(): void {
     [this.#former, this.#current] = [this.#current, new Map<string, Kind>()];

@@ -129,7 +129,7 @@ export class ModuleSource implements ConfiguredSource {
   /** Adds, for their dependents alone, the first-party and npm packs that the config does not name. */
   #addRequired(): void {
     const { mode } = this.#context.host;
-    for (let at = 0, member; (member = this.#members.all()[at]); at++) {
+    for (const member of this.#members) {
       for (const wanted of Object.keys(member.pack.manifest.requires ?? {})) {
         const found = this.#locateRequired(wanted, member.code.location);
         const isKnown = ({ code: { location } }: ModulePack): boolean =>

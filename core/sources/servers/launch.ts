@@ -10,6 +10,7 @@ import { type Secrets, secretsOf } from "./secrets.ts";
 
 /** A variable or header that is nothing but `${VAR:-}` is passed on only if there is something to pass. */
 const IF_SET = /^\$\{\w+:-\}$/;
+const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
 
 /** How to reach a server, with every placeholder filled in. */
 export interface Launch {
@@ -59,5 +60,8 @@ export async function launchOf(entry: ServerEntry, setup: Setup): Promise<Launch
   }
   if ("url" in target && !(URL.canParse(target.url) && /^https?:\/\//i.test(target.url)))
     throw new Error("its url must start with http:// or https://.");
+  // Not quoted, since it may be a whole header line with its token.
+  if ("url" in target && !Object.keys(target.headers).every((name) => HEADER_NAME.test(name)))
+    throw new Error('one of its headers has no valid name. Write each as "Name": "value".');
   return { target, oauth, secrets: secretsOf(target, used) };
 }

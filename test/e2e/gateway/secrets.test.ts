@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { connect, packmux } from "../../support/client.ts";
+import { project } from "../../support/project.ts";
 import { faultyProject, filesUnder } from "../../support/servers.ts";
 
 test("a secret under an unremarkable name is masked in whichever form a server quotes it", async () => {
@@ -33,15 +34,27 @@ test("a secret under an unremarkable name is masked in whichever form a server q
 });
 
 test("masking leaves a server's names and options usable", async () => {
-  const project = "7c9e6679-7425-40de-944b-e07fc1f90ae7";
-  const inputSchema = { type: "object", properties: { project: { enum: [project] } } };
+  const id = "7c9e6679-7425-40de-944b-e07fc1f90ae7";
+  const inputSchema = { type: "object", properties: { project: { enum: [id] } } };
   const tool = { name: "postgres_query", description: "Query a postgres database.", inputSchema };
-  const entry = { args: ["postgres://postgres:postgres@db.invalid/app"], env: { PROJECT: project } };
+  const entry = { args: ["postgres://postgres:postgres@db.invalid/app"], env: { PROJECT: id } };
   const instructions = `Connected to ${entry.args[0]}`;
   const host = await connect(faultyProject({ db: { tools: [tool], instructions, entry } }));
 
   const loaded = await host.json("load_tools", { names: ["db"] });
   expect(loaded.instructions.db).not.toContain(":postgres@");
   expect(await host.list()).toContainEqual({ ...tool, name: "db__postgres_query" });
-  expect(await host.json("db__postgres_query", { project })).toEqual([null, "postgres_query", { project }]);
+  expect(await host.json("db__postgres_query", { project: id })).toEqual([
+    null,
+    "postgres_query",
+    { project: id },
+  ]);
+});
+
+test("a whole header line that was written as a name is refused without being quoted", async () => {
+  const locked = { url: "http://127.0.0.1:9/mcp", headers: { "Authorization: Bearer hush-hush": "" } };
+  const dir = project({ "mcp.config.json": { mcpServers: { locked } } });
+  const { stdout, stderr } = await packmux(dir, ["index", "--verbose"]);
+  expect(stdout + stderr).toContain("no valid name");
+  expect(stdout + stderr).not.toContain("hush-hush");
 });
