@@ -7,7 +7,7 @@ import { sumTokens } from "../kernel/tokens.ts";
 import type { Tool } from "../kernel/tool.ts";
 import { lazy } from "../system/lazy.ts";
 import { clip } from "../system/text.ts";
-import { dayOf, LogWriter } from "./files.ts";
+import { DAY, LogWriter } from "./files.ts";
 import { Lessons } from "./lessons.ts";
 import { FORMAT, type LessonRecord, type UsageRecord } from "./records.ts";
 import { Trail } from "./trail.ts";
@@ -58,7 +58,7 @@ export class Recorder {
   /** Each day's files have to stand alone, since older ones are pruned or left unread. */
   #restatedList({ type, t, event }: Happening): UsageRecord[] {
     const followed = type === "pack" ? undefined : this.#sessions.get(event.owner ?? "");
-    if (!followed?.list || dayOf(followed.list.t) === dayOf(t)) return [];
+    if (!followed?.list || Math.floor(followed.list.t / DAY) === Math.floor(t / DAY)) return [];
     return [(followed.list = { ...followed.list, t })];
   }
 
