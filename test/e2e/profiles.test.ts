@@ -148,7 +148,7 @@ test.for([
     problem: 'Profile "a" extends itself: a -> b -> a.',
   },
   { config: { profile: "auto:abc" }, problem: 'Profile "auto:abc" needs a percentage' },
-  { config: { profiles: { a: { exclude: "*a*a*a*a*a*a*" } } }, problem: 'The selector "*a*a*a*a*a*a*"' },
+  { config: { profiles: { a: { exclude: "{a,b}".repeat(7) } } }, problem: 'The selector "{a,b}{a,b}' },
 ])(
   "a wrong profile stops start-up and names the file, even if it is not chosen: $problem",
   async ({ config, problem }) => {
