@@ -84,7 +84,7 @@ test("MCP_TOOLS_MODE=core lists core and two tools that find and run the rest", 
 
 test.for([
   ["MCP_PROFILE", "auto:abc"],
-  ["MCP_EXCLUDE_TOOLS", "*a*a*a*a*a*a*"],
+  ["MCP_EXCLUDE_TOOLS", "{a,b}".repeat(7)],
 ])("%s=%s stops start-up, and the message names both", async ([name, value]) => {
   const { code, stderr } = await packmux(dir, ["serve"], { env: { [name]: value } });
   expect(stderr).toContain(`${name}: `);
