@@ -226,12 +226,17 @@ test.for([
     write(packProject({ a: {}, b: {}, c: {}, d: {} }), { [name]: text }),
   );
   rmSync(join(dir, "mcp.config.json"));
+  // On a busy machine a call would give up waiting for a cold cache.
+  await run("index");
   const habit = (names, profile) =>
-    session(({ use }) => Promise.all(names.map((pack) => use(`${pack}_ping`))), { args: ["-p", profile] });
-  await Promise.all([
-    ...[["a", "b", "c"], ["a", "b", "c"], ["a"], ["a"]].map((names) => habit(names, "editor")),
-    habit(["d"], "dynamic"),
-  ]);
+    session(
+      async ({ use }) => {
+        for (const pack of names) expect((await use(`${pack}_ping`)).isError).toBeFalsy();
+      },
+      { args: ["-p", profile] },
+    );
+  for (const names of [["a", "b", "c"], ["a", "b", "c"], ["a"], ["a"]]) await habit(names, "editor");
+  await habit(["d"], "dynamic");
   const { basis, core, profiles } = await stats("--apply");
   expect([basis, core.tools]).toEqual(["editor", ["a/a_ping"]]);
   const listOf = async (profile) => JSON.parse((await run("list", "--json", "-p", profile)).stdout);
