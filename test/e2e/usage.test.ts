@@ -38,6 +38,7 @@ test("several processes log at once, privately, without arguments or results, an
     await use("crash", {});
     await use(await best("shout"), { text: "private words" });
   };
+  await run("index");
   await Promise.all([1, 2, 3].map(() => session(work)));
 
   const text = files()
@@ -117,6 +118,7 @@ test("suggestions fit the use, and applying them twice changes nothing more", as
   const file = join(dir, "mcp.config.json");
   write(dir, { "mcp.config.json": `// Mine.\n${readFileSync(file, "utf8")}` });
   const habits = [["read_mail", "send_mail"], ["read_mail", "send_mail"], ["read_price"], []];
+  await run("index");
   await Promise.all(
     habits.map((names) =>
       session(({ use }) => Promise.all([...names, "read_note"].map((name) => use(name)))),
