@@ -33,8 +33,12 @@ test("several processes log at once, privately, without arguments or results, an
     crash: { description: "Break down.", run: () => { throw new Error("private reason"); } },
     idle: { description: ${JSON.stringify("Do nothing at all. ".repeat(1000))}, run: () => "" }`;
   const { session, stats, files, run } = logged(packProject({ a: { tools } }));
+  let searched = 0;
   const work = async ({ best, use }) => {
     await best("\u001b[2Jbake bread");
+    // Else a late process would learn from an early one, and find something.
+    searched++;
+    await expect.poll(() => searched).toBe(3);
     await use("crash", {});
     await use(await best("shout"), { text: "private words" });
   };
