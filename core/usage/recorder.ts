@@ -47,10 +47,9 @@ export class Recorder {
 
   async record(happenings: readonly Happening[]): Promise<void> {
     const lessons: LessonRecord[] = [];
-    const records = happenings.flatMap((happening) => [
-      ...this.#restatedList(happening),
-      ...[this.#recordOf(happening, lessons) ?? []].flat(),
-    ]);
+    const records = happenings.flatMap((happening) =>
+      this.#restatedList(happening).concat(this.#recordOf(happening, lessons) ?? []),
+    );
     for (const lesson of lessons) this.#known?.add(lesson);
     await Promise.all([this.#events.append(records), this.#lessonLog.append(lessons)]);
   }

@@ -1,3 +1,4 @@
+import { isObject } from "../../common/json.ts";
 import type { Searchable } from "../../kernel/searcher.ts";
 
 /** One kind of text in a document. */
@@ -55,8 +56,4 @@ function schemaText(schema: unknown, depth = 0): string {
   const variants = schema.anyOf ?? schema.oneOf ?? schema.allOf;
   if (Array.isArray(variants)) for (const variant of variants) text += schemaText(variant, depth + 1);
   return text + schemaText(schema.items, depth + 1);
-}
-
-function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null;
 }
