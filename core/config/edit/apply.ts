@@ -41,7 +41,12 @@ export function applyEdit(text: string, edit: Edit, format: Format): string {
   const value = rest.reduceRight<Json>((inner, key) => ({ [key]: inner }), leaf);
   if (!member) return layout.append(text, parent, edit.path.at(-1 - rest.length), value);
   if (member.node.kind === "computed") throw new NotWrittenOut(edit.path.join("."));
-  return isDeepStrictEqual(valueOf(member.node), value) ? text : layout.replace(text, member, value);
+  return isSame(valueOf(member.node), value) ? text : layout.replace(text, member, value);
+}
+
+/** A text holds no prototypes, and the clone drops those of the value. */
+function isSame(written: unknown, value: Json): boolean {
+  return isDeepStrictEqual(written, structuredClone(value));
 }
 
 /** The deepest object on a path, its member for the next key, and the keys after that. */
@@ -74,8 +79,7 @@ function editList(
   member: Member,
 ): string {
   const { node } = member;
-  const matches =
-    (edit.op === "remove" && edit.matches) || ((item: unknown) => isDeepStrictEqual(item, edit.value));
+  const matches = (edit.op === "remove" && edit.matches) || ((item: unknown) => isSame(item, edit.value));
   if (node.kind === "scalar") {
     // One word alone is a list of one.
     if (matches(node.value) === (edit.op === "add")) return text;

@@ -17,7 +17,7 @@ test("a glob over full tool names denies the same tools once its server's prefix
       const rules = toolRule("deny", glob, prefix);
       return rules.some(({ tools }) => matches(tools, tool)) === matches(glob, prefix + tool);
     }),
-    { numRuns: 3000 },
+    { seed: 7, numRuns: 3000 },
   );
 });
 

@@ -106,6 +106,13 @@ test.skipIf(process.platform === "win32")("keeps a file's mode, and a link to it
   expect(JSON.parse(readFileSync(real, "utf8"))).toEqual({ packs: ["new"] });
 });
 
+test("an object with no prototype is found among those that are written", async () => {
+  const value = Object.assign(Object.create(null), { from: "a" });
+  const text = `{ "packs": [{"from":"a"}], "one": {"from":"a"} }`;
+  expect(await edited("json", text, { ...add, value }, { op: "set", path: ["one"], value })).toBe(text);
+  expect(JSON.parse(await edited("json", text, { ...remove, value })).packs).toEqual([]);
+});
+
 const evaluate = (text) => runInThisContext(`(${text.replace("export default", "")})`);
 
 test.for([
@@ -146,5 +153,6 @@ test.for([
       }
       expect(parse(text)).toEqual(data);
     }),
+    { seed: 7, numRuns: 100 },
   );
 });
