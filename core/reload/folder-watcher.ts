@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { statSync } from "node:fs";
-import { dirname } from "node:path";
-import { type FSWatcher, watch } from "chokidar";
+import { dirname, resolve } from "node:path";
+import { FSWatcher, watch } from "chokidar";
 import { messageOf } from "../kernel/errors.ts";
 import type { Log } from "../system/log.ts";
 
@@ -12,6 +12,8 @@ import type { Log } from "../system/log.ts";
 export class FolderWatcher {
   readonly #onEvent: () => void;
   readonly #log: Log;
+  /** `CHOKIDAR_USEPOLLING` turns this on. A folder's own times do not show an edit, so its files are polled too. */
+  readonly #polls = new FSWatcher().options.backend === "polling";
   #watcher: FSWatcher | undefined;
   #watched = "";
 
@@ -22,10 +24,10 @@ export class FolderWatcher {
 
   /** Tells whether it now watches other folders, in which something may have happened meanwhile. */
   async follow(paths: Iterable<string>): Promise<boolean> {
-    const folders = new Map(
-      [...paths].flatMap((path) => [nearestFolder(dirname(path)), nearestFolder(path)]),
-    );
-    const watched = JSON.stringify([...folders].sort(([a], [b]) => (a < b ? -1 : 1)));
+    const given = [...paths].map((path) => resolve(path));
+    const folders = new Map(given.flatMap((path) => [nearestFolder(dirname(path)), nearestFolder(path)]));
+    const wanted = new Set([...folders.keys(), ...(this.#polls ? given : [])]);
+    const watched = JSON.stringify([...wanted].sort().map((path) => [path, folders.get(path)]));
     if (watched === this.#watched) return false;
     this.#watched = watched;
 
@@ -35,7 +37,10 @@ export class FolderWatcher {
     this.#watcher = watch([...folders.keys()], {
       depth: 0,
       ignoreInitial: true,
-      ignored: (path) => !folders.has(path),
+      // Otherwise a folder that is named like an editor's backup would be left out.
+      atomic: false,
+      // chokidar asks in its own spelling, which on Windows too has forward slashes.
+      ignored: (path) => !wanted.has(resolve(path)),
     })
       .on("raw", this.#onEvent)
       .on("error", (error) => this.#log.warn(`A folder cannot be watched: ${messageOf(error)}`));
