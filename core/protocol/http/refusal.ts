@@ -3,6 +3,7 @@ import type { ContentfulStatusCode } from "hono/utils/http-status";
 
 const HEADERS: Partial<Record<number, Record<string, string>>> = {
   401: { "www-authenticate": 'Bearer realm="packmux"' },
+  405: { allow: "POST" },
   // The rest of the body is not worth reading.
   413: { connection: "close" },
   429: { "retry-after": "1" },

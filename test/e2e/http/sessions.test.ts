@@ -193,3 +193,8 @@ test("stateless replicas keep no sessions, and read each other's results", async
     ).toMatch(/^bab\n/);
   }
 });
+
+test("a GET without a session is told which method is allowed", async () => {
+  const { status, headers } = await send((await serveHttp(officeProject())).url, { method: "GET" });
+  expect([status, headers.allow]).toEqual([405, "POST"]);
+});
