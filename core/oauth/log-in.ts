@@ -12,7 +12,7 @@ import type { Account } from "./account.ts";
 import { discover, type Discovery, fetchFor } from "./discovery.ts";
 import { Redirect } from "./redirect.ts";
 import { authServer, type Login, type LoginFile } from "./store.ts";
-import { clientOf, clientSecrets, reasonOf, tokensFrom } from "./tokens.ts";
+import { clientOf, clientSecrets, isSafe, reasonOf, tokensFrom } from "./tokens.ts";
 
 const PATIENCE_MINUTES = 10;
 const OWN_CLIENT = `Register a client with the provider, and give its "clientId" in the server's "oauth".`;
@@ -105,6 +105,9 @@ async function register(
 ): Promise<Login["client"]> {
   if (!server.registration_endpoint)
     throw new Error(`its provider lets no client register itself. ${OWN_CLIENT}`);
+  // The answer may hold a secret, and the SDK checks only the token endpoint.
+  if (!isSafe(server.registration_endpoint))
+    throw new Error(`${server.registration_endpoint} is no https address. ${OWN_CLIENT}`);
   const methods = server.token_endpoint_auth_methods_supported ?? [];
   const { client_id, client_secret, token_endpoint_auth_method } = await registerClient(server.issuer, {
     metadata: server,

@@ -175,6 +175,16 @@ describe("logging in", () => {
     expect({ code, stderr }).toEqual({ code: 1, stderr: expect.stringContaining(reason) });
   });
 
+  test("does not register over plain HTTP, since the answer may hold a secret", async () => {
+    const metadata = await (await fetch(`${world.issuer}/.well-known/openid-configuration`)).json();
+    // The provider's own socket, under a name that does not count as loopback.
+    const registration_endpoint = metadata.registration_endpoint.replace("127.0.0.1", "[::ffff:127.0.0.1]");
+    world.described = { ...metadata, registration_endpoint };
+    const entry = { oauth: { authServerMetadataUrl: `${world.origin}/where-to-log-in` } };
+    const { stderr } = await packmux(configured(entry), ["login", "tickets", "--no-browser"]);
+    expect(stderr).toContain(`${registration_endpoint} is no https address`);
+  });
+
   test("says what else stands in the way", async () => {
     const attempt = async (entry, name = "tickets") =>
       (await packmux(configured(entry), ["login", name, "--no-browser"])).stderr;
