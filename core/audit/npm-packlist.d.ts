@@ -7,5 +7,8 @@ declare module "npm-packlist" {
     edgesOut: Map<string, unknown>;
   }
 
-  export default function packlist(tree: Tree): Promise<string[]>;
+  export default function packlist(
+    tree: Tree,
+    monorepo?: { prefix: string; workspaces: string[] },
+  ): Promise<string[]>;
 }

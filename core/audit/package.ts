@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { join, relative, resolve, sep } from "node:path";
-import packlist from "npm-packlist";
 import * as z from "zod";
 import { locate } from "../sources/modules/locate.ts";
 import type { PackFile } from "../sources/modules/pack-file.ts";
 import { MANIFEST_FILE, PACK_KEYWORD, readJson } from "../sources/modules/pack-folder.ts";
 import type { Finding } from "./finding.ts";
 import { importsOf } from "./imports.ts";
+import { publishedFiles } from "./published.ts";
 import { auditSkills } from "./skills.ts";
 
 /** The host supplies these to a pack. */
@@ -18,7 +18,6 @@ const packageJson = z.object({
   name: z.string().optional(),
   private: z.unknown().optional(),
   keywords: z.union([z.array(z.string()), z.string()]).optional(),
-  main: z.string().optional(),
   files: z.array(z.string()).optional(),
   dependencies: ranges,
   peerDependencies: ranges,
@@ -91,9 +90,7 @@ function undeclaredPacks(dir: string, found: PackageJson, { requires = {} }: Pac
 }
 
 async function unpublishedFiles(dir: string, found: PackageJson, files: string[]): Promise<Finding[]> {
-  const packed = await packlist({ path: dir, package: found, isProjectRoot: true, edgesOut: new Map() });
-  // npm writes "./" before a name that starts with "@".
-  const published = new Set(packed.map((path) => path.replace(/^\.\//, "")));
+  const published = await publishedFiles(dir);
   const remedy = found.files
     ? 'Add it to "files" in package.json.'
     : 'Take it out of .npmignore or .gitignore, or list what to publish as "files" in package.json.';

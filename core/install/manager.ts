@@ -1,6 +1,6 @@
 import { type Agent, detect, getUserAgent, resolveCommand } from "package-manager-detector";
 import { fault } from "../kernel/errors.ts";
-import { readPackage } from "./project.ts";
+import { isUserFolder, readPackage } from "./project.ts";
 import { runManager } from "./run.ts";
 
 type Action = "add" | "uninstall" | "install";
@@ -26,7 +26,10 @@ export class Manager {
 
   /** The one that the lockfile or package.json names, else the one that started this process, else npm. */
   static async of(dir: string): Promise<Manager> {
-    const agent = (await detect({ cwd: dir }))?.agent ?? getUserAgent() ?? "npm";
+    const found = await detect({ cwd: dir, stopDir: isUserFolder });
+    let agent = found?.agent ?? getUserAgent() ?? "npm";
+    // Every Yarn has a yarn.lock, and the later ones refuse the flags of the first.
+    if (agent === "yarn" && (await majorVersion("yarn", dir)) > 1) agent = "yarn@berry";
     if (agent in WITHOUT_SCRIPTS) return new Manager(agent, dir);
     throw fault(
       "USAGE",
@@ -52,6 +55,10 @@ export class Manager {
   /** Some run the `prepare` script of a repository or a folder, even when told to run none. */
   async alwaysPrepares(kind: "git" | "folder"): Promise<boolean> {
     if (this.name === "yarn") return kind === "git";
-    return this.name === "npm" && Number.parseInt(await runManager("npm", ["--version"], this.#dir)) < 11;
+    return this.name === "npm" && (await majorVersion("npm", this.#dir)) < 11;
   }
+}
+
+async function majorVersion(command: string, dir: string): Promise<number> {
+  return Number.parseInt(await runManager(command, ["--version"], dir));
 }

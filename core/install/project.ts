@@ -18,9 +18,13 @@ const packageJson = z.object({
 
 /** Where the packs of a config in `root` are installed: at the nearest package.json, else beside the config. */
 export function projectOf(root: string): string {
-  // A stray package.json in the home folder is no project of the user's own config.
-  if (root === userFolders(process.env).config) return root;
+  if (isUserFolder(root)) return root;
   return upFrom(root).find((dir) => existsSync(join(dir, "package.json"))) ?? root;
+}
+
+/** A stray package.json or lockfile in the home folder has nothing to do with the user's own config. */
+export function isUserFolder(dir: string): boolean {
+  return dir === userFolders(process.env).config;
 }
 
 /** Empty where the folder has none. */
