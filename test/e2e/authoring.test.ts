@@ -174,3 +174,15 @@ describe("the guide", () => {
     expect(JSON.parse(stdout)).toMatchObject({ success: true, numPassedTests: 3 });
   });
 });
+
+test("a folder with no pack earns the advice that fits how it was named", async () => {
+  const dir = project({ "mcp.config.json": { packs: ["./empty"] }, "empty/notes.txt": "" });
+  const adviceOf = async (...args) => {
+    const { stdout, stderr } = await packmux(dir, args);
+    return /has no index\.ts or index\.js or index\.mjs\. (.*)/.exec(stdout + stderr)?.[1];
+  };
+  const nameOne = `Name a pack's folder, or make one with "packmux new DIR".`;
+  expect(await adviceOf("build", "empty")).toBe(nameOne);
+  expect(await adviceOf("dev", "empty")).toBe(nameOne);
+  expect(await adviceOf("list")).toBe('For a folder of packs, end its entry in "/*".');
+});

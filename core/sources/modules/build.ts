@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { fault, messageOf } from "../../kernel/errors.ts";
 import { RESERVED_NAMES } from "../../kernel/names.ts";
 import { isOwnFile } from "../../system/loaded-files.ts";
+import { NAME_A_PACK } from "./indexed.ts";
 import { describeInChild, type IndexOptions } from "./indexer.ts";
 import { guessName } from "./locate.ts";
 import { createPackFile, type PackFile } from "./pack-file.ts";
@@ -14,7 +15,7 @@ export async function buildPackFile(folder: string, options: IndexOptions): Prom
     if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory())
       throw new Error(`${folder} is not a folder.`);
     const dir = realpathSync.native(folder);
-    const found = readPackFolder(dir);
+    const found = readPackFolder(dir, NAME_A_PACK);
     const { description, files } = await describeInChild(found.entry, options);
     const own = files.filter((file) => file === found.entry || isOwnFile(file));
     const packFile = createPackFile(

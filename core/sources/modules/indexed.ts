@@ -7,6 +7,9 @@ import { unknownKey } from "../../system/issues.ts";
 import type { Cached } from "../manifest-cache.ts";
 import type { Stamps } from "../stamps.ts";
 
+/** For a command that was given a folder with no pack. */
+export const NAME_A_PACK = `Name a pack's folder, or make one with "packmux new DIR".`;
+
 export interface ModuleNote {
   entry: string;
   stamps: Stamps;

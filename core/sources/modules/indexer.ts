@@ -23,6 +23,8 @@ export interface IndexOptions {
   log: Log;
   timeout: number;
   signal?: AbortSignal;
+  /** What to advise where a local folder holds no pack. */
+  ifNoEntry?: string;
   /** Takes over the process that has imported the pack, which is otherwise ended. */
   adopt?: (child: PackProcess) => void;
 }
@@ -35,7 +37,7 @@ export async function indexPack({ kind, path }: Location, options: IndexOptions)
     ...files.map(stampedInPlaceOf),
   ];
   try {
-    const folder = readPackFolder(path);
+    const folder = readPackFolder(path, kind === "local" ? options.ifNoEntry : "");
     const { description, files } =
       kind === "local"
         ? (readIfFresh(folder) ?? (await describeInChild(folder.entry, options)))

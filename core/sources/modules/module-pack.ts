@@ -21,6 +21,7 @@ import {
   IndexFailure,
   manifestFrom,
   type ModuleNote,
+  NAME_A_PACK,
 } from "./indexed.ts";
 import type { PackCode } from "./pack-code.ts";
 
@@ -103,7 +104,8 @@ export class ModulePack implements Member {
     try {
       const timeout = this.#options.timeout ?? Math.min(setup.settings.timeout, LONGEST_IMPORT);
       const log = labelledLog(this.#context.host.log, this.#guessedName);
-      const indexed = await this.code.index({ cacheDir, env: process.env, timeout, signal, log });
+      const ifNoEntry = mode === "dev" ? NAME_A_PACK : 'For a folder of packs, end its entry in "/*".';
+      const indexed = await this.code.index({ cacheDir, env: process.env, timeout, signal, log, ifNoEntry });
       Object.assign(indexed.note.stamps, stampFiles(this.#lateFiles, since));
       await this.#remember(indexed);
       return this.#usable(indexed);

@@ -31,7 +31,8 @@ export interface PackFolder {
   defaults: { name: string; version: string; description: string };
 }
 
-export function readPackFolder(path: string): PackFolder {
+/** `advice` follows the error for a folder that has no entry. */
+export function readPackFolder(path: string, advice = ""): PackFolder {
   const bare = { name: guessName(path), version: "0.0.0", description: "" };
   if (!statSync(path).isDirectory()) return { entry: path, defaults: bare };
 
@@ -45,7 +46,7 @@ export function readPackFolder(path: string): PackFolder {
     .find((file) => statSync(file, { throwIfNoEntry: false })?.isFile());
   if (!entry)
     throw new Error(
-      `${path} has no ${stated ? `${stated}, which its package.json names` : INDEX_FILES.join(" or ")}. For a folder of packs, end its entry in "/*".`,
+      `${path} has no ${stated ? `${stated}, which its package.json names` : INDEX_FILES.join(" or ")}. ${advice}`.trimEnd(),
     );
   return {
     dir: path,
