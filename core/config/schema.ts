@@ -3,6 +3,7 @@ import { isObject } from "../common/json.ts";
 import { fault } from "../kernel/errors.ts";
 import { BUILT_IN_PROFILES, RESERVED_NAMES } from "../kernel/names.ts";
 import type { MountedServer } from "../library/from-mcp-server.ts";
+import type { Mount } from "../library/mount.ts";
 import type { PackDefinition } from "../pack/types.ts";
 import { hasMethods } from "../system/duck.ts";
 import { describeIssues } from "../system/issues.ts";
@@ -16,9 +17,13 @@ const packName = word
   .regex(/^[a-z0-9_-]+$/, "use letters, digits, - and _")
   .refine((name) => !RESERVED_NAMES.includes(name), "this name is reserved");
 
-export type PackObject = PackDefinition | MountedServer;
+export type PackObject = PackDefinition | Mount;
 
-const packSource = z.union([word, z.custom<PackObject>((value) => isObject(value) && "packmux" in value)], {
+const packObject: z.ZodType<PackObject, PackDefinition | MountedServer> = z.custom<PackObject>(
+  (value) => isObject(value) && "packmux" in value,
+);
+
+const packSource = z.union([word, packObject], {
   error: ({ input }) => adviceOnSource(input),
 });
 

@@ -1,5 +1,6 @@
 import { fault } from "../kernel/errors.ts";
 import type { PackInfo } from "../pack/types.ts";
+import type { Mount } from "./mount.ts";
 
 /** An `McpServer`, or a low-level `Server`, of either SDK line. */
 export interface McpServerLike {
@@ -11,17 +12,18 @@ export interface MountOptions extends PackInfo {
   description: string;
 }
 
-/** A pack made by `fromMcpServer`. */
-export interface MountedServer extends MountOptions {
+export type ServerFactory = () => McpServerLike | Promise<McpServerLike>;
+
+/** A pack made by `fromMcpServer`, for a config's `packs` or a module's default export. */
+export interface MountedServer {
   readonly packmux: "server";
-  factory: () => McpServerLike | Promise<McpServerLike>;
 }
 
 /**
  * Turns a server written with the SDK into a pack, whose tools keep their names. The factory runs when the pack
  * opens, so import the server's module inside it. It must not connect the server.
  */
-export function fromMcpServer(factory: MountedServer["factory"], options: MountOptions): MountedServer {
+export function fromMcpServer(factory: ServerFactory, options: MountOptions): MountedServer {
   if (typeof factory !== "function")
     throw fault(
       "USAGE",
@@ -29,5 +31,6 @@ export function fromMcpServer(factory: MountedServer["factory"], options: MountO
     );
   if (typeof (options ?? {}) !== "object")
     throw fault("USAGE", "fromMcpServer takes { name, description } as its second argument.");
-  return { ...options, packmux: "server", factory };
+  const mount: Mount = { ...options, packmux: "server", factory };
+  return mount;
 }

@@ -1,6 +1,6 @@
 import { pathToFileURL } from "node:url";
 import { isObject } from "../common/json.ts";
-import type { MountedServer } from "../library/from-mcp-server.ts";
+import type { Mount } from "../library/mount.ts";
 import type { PackDefinition } from "../pack/types.ts";
 import { hasMethods } from "../system/duck.ts";
 import { explainFailure } from "../system/failure.ts";
@@ -25,7 +25,7 @@ export async function programOf(exported: unknown): Promise<Program> {
   if (isObject(exported) && exported.packmux === "pack")
     return definedPack(exported as unknown as PackDefinition);
   if (isObject(exported) && exported.packmux === "server")
-    return (await import("./mounted-server.ts")).mountedServer(exported as unknown as MountedServer);
+    return (await import("./mounted-server.ts")).mountedServer(exported as unknown as Mount);
   if (hasMethods(exported, "connect"))
     throw new Error(
       "its default export is a server. Export `fromMcpServer(() => server, { name, description })`.",

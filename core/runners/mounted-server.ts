@@ -1,6 +1,7 @@
 import { InMemoryTransport } from "@modelcontextprotocol/client";
 import { isObject } from "../common/json.ts";
-import type { McpServerLike, MountedServer } from "../library/from-mcp-server.ts";
+import type { McpServerLike } from "../library/from-mcp-server.ts";
+import type { Mount } from "../library/mount.ts";
 import { hasMethods } from "../system/duck.ts";
 import { explainFailure } from "../system/failure.ts";
 import { createLog } from "../system/log.ts";
@@ -10,7 +11,7 @@ import { type PackDescription, parseDescription } from "./description.ts";
 import type { Program } from "./program.ts";
 
 /** Runs a server written with either SDK line, by being its client over a pair of in-memory transports. */
-export function mountedServer({ factory, ...facts }: MountedServer): Program {
+export function mountedServer({ factory, ...facts }: Mount): Program {
   const describe = ({ instructions, tools, offers }: Listing): PackDescription =>
     parseDescription({ ...facts, instructions: facts.instructions ?? instructions, offers, tools });
 

@@ -23,22 +23,29 @@ test("exports", async () => {
 });
 
 test("types", async () => {
-  const modules = [
-    "index",
-    "testing",
-    "library/types",
-    "library/from-mcp-server",
-    "pack/index",
-    "pack/types",
-    "pack/content",
-  ];
-  const lines = modules.flatMap((name) => [
-    `// ${name}`,
-    ...read(`dist/types/${name}.d.ts`)
-      .replaceAll(/\/\*\*[^]*?\*\//g, "")
-      .split("\n")
-      .filter((line) => line.trim() && !line.startsWith("import ")),
-  ]);
+  // Whole modules, and then the types that their signatures take from modules that are not public.
+  const modules = {
+    index: [],
+    testing: [],
+    "library/types": [],
+    "library/from-mcp-server": [],
+    "pack/index": [],
+    "pack/types": [],
+    "pack/content": [],
+    "pack/schema": [],
+    "kernel/errors": ["PackmuxError"],
+    "kernel/manifest": ["ToolDefinition"],
+    "protocol/answers": ["ToolEntry", "Entries"],
+    "protocol/budget": ["BudgetAnswer"],
+    "protocol/meta-tools/load": ["LoadAnswer", "UnloadAnswer"],
+    "protocol/meta-tools/search": ["SearchArguments", "PackEntry", "SearchAnswer"],
+  };
+  const lines = Object.entries(modules).flatMap(([module, names]) => {
+    const whole = read(`dist/types/${module}.d.ts`).replaceAll(/\/\*\*[^]*?\*\//g, "");
+    const parts = names.map((name) => new RegExp(`^export [a-z ]+ ${name} [^]*?^}`, "m").exec(whole)[0]);
+    const own = (parts.join("\n") || whole).split("\n");
+    return [`// ${module}`, ...own.filter((line) => line.trim() && !line.startsWith("import "))];
+  });
   await expectPinned("types", lines);
 });
 
