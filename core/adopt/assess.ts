@@ -3,8 +3,9 @@ import { isObject } from "../common/json.ts";
 import type { ServerEntry } from "../config/server-entry.ts";
 import { redactor } from "../system/secrets.ts";
 import { CannotMove, type Machine, type Settings, type Source } from "./clients/client.ts";
-import { isFile, objectAt, readSettings } from "./document.ts";
-import { type Rule, SWITCHED_OFF } from "./rules.ts";
+import { objectAt } from "./data.ts";
+import { isFile, readSettings } from "./document.ts";
+import { type Effect, type Rule, SWITCHED_OFF } from "./rules.ts";
 import { secretsWrittenIn } from "./secrets.ts";
 import { readServer, type Server } from "./server.ts";
 
@@ -89,7 +90,7 @@ function withRules(
     if (rule.effect === "deny" && rule.tools === "*")
       throw new CannotMove(`all of its tools are denied${where}`);
   }
-  const toolsOf = (effect: "deny" | "ask" | "allow", own: readonly string[] = []): string[] => [
+  const toolsOf = (effect: Effect, own: readonly string[] = []): string[] => [
     ...new Set([...own, ...rules.flatMap((rule) => (rule.effect === effect ? rule.tools : []))]),
   ];
   return {

@@ -5,7 +5,8 @@ import { CLIENTS, guessClient } from "./clients/all.ts";
 import { claudeCode } from "./clients/claude.ts";
 import type { Machine, Source } from "./clients/client.ts";
 import { vscode } from "./clients/editors.ts";
-import { Document, isFile, objectAt } from "./document.ts";
+import { objectAt } from "./data.ts";
+import { Document, isFile } from "./document.ts";
 
 type Place = Omit<Source, "path">;
 

@@ -4,6 +4,7 @@ import { isObject } from "../common/json.ts";
 import { fault, messageOf } from "../kernel/errors.ts";
 import type { JsonObject } from "../pack/content.ts";
 import type { Settings } from "./clients/client.ts";
+import { objectAt, valueAt } from "./data.ts";
 import { type Format, type Path, jsonc } from "./jsonc.ts";
 import { toml } from "./toml.ts";
 
@@ -82,23 +83,6 @@ export function isFile(path: string): boolean {
 /** Those of these files that exist. */
 export function readSettings(files: readonly string[]): Settings[] {
   return [...new Set(files)].filter(isFile).map((file) => ({ file, data: new Document(file).data }));
-}
-
-/** The object at a path, or an empty one. */
-export function objectAt(data: unknown, ...path: readonly string[]): JsonObject {
-  const value = valueAt(data, path);
-  return isObject(value) ? value : {};
-}
-
-export function textsAt(data: unknown, ...path: readonly string[]): string[] {
-  return [valueAt(data, path)].flat().filter((item) => typeof item === "string");
-}
-
-function valueAt(data: unknown, path: readonly string[]): unknown {
-  return path.reduce(
-    (parent, key) => (isObject(parent) && Object.hasOwn(parent, key) ? parent[key] : undefined),
-    data,
-  );
 }
 
 /** The data less one member, and less the objects that held nothing else. */

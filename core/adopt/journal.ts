@@ -87,9 +87,20 @@ export class Journal {
     return backup;
   }
 
+  /** Replaces a file, and keeps a copy of what it held. */
+  async write(file: string, next: string): Promise<void> {
+    await this.prepare(file, next);
+    await writeAtomic(file, next);
+  }
+
   /** Whether every change since the first backup was init's. */
   isUntouched(file: string): boolean {
     return isFile(file) && hash(readFileSync(file)) === this.#files[file]?.written;
+  }
+
+  /** Whether `restore` would lose nothing: neither the user's edits, nor those of a run that is not being undone. */
+  canRestore(file: string): boolean {
+    return !this.#isInUse(file) && this.isUntouched(file);
   }
 
   /** Brings back the bytes from before the first change, or removes a file that init made. */
@@ -110,7 +121,7 @@ export class Journal {
     return added === undefined ? "foreign" : added === hash(JSON.stringify(entry)) ? "added" : "changed";
   }
 
-  isInUse(file: string): boolean {
+  #isInUse(file: string): boolean {
     return (
       this.adoptions.some((one) => one.file === file || one.config === file) ||
       this.skills.some((one) => one.config === file)
@@ -118,7 +129,7 @@ export class Journal {
   }
 
   save(): Promise<void> {
-    const files = Object.fromEntries(Object.entries(this.#files).filter(([file]) => this.isInUse(file)));
+    const files = Object.fromEntries(Object.entries(this.#files).filter(([file]) => this.#isInUse(file)));
     return writePrivate(
       this.#file,
       `${JSON.stringify({ version: 1, adoptions: this.adoptions, skills: this.skills, files }, null, 2)}\n`,

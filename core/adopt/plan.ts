@@ -10,8 +10,10 @@ import { distPath, realPath, userFolders } from "../system/paths.ts";
 import { assess, type Candidate, type Stay } from "./assess.ts";
 import { CLIENTS } from "./clients/all.ts";
 import type { Machine, Source } from "./clients/client.ts";
-import { Document, objectAt, textsAt } from "./document.ts";
+import { objectAt, textsAt } from "./data.ts";
+import { Document } from "./document.ts";
 import { ENTRY_NAMES, freeName } from "./names.ts";
+import { underscored } from "./rules.ts";
 import { written } from "./server.ts";
 
 /** A packmux config that servers move to. It need not exist yet. */
@@ -137,10 +139,7 @@ export function usesWorkspace({ source, moves }: Plan): boolean {
 export function matchRules(move: Move, tools: readonly string[]): void {
   const completed = (globs: readonly string[]): string[] => {
     const isMatched = (name: string): boolean => globs.some((glob) => nameMatcher(glob)(name));
-    return [
-      ...globs,
-      ...tools.filter((tool) => !isMatched(tool) && isMatched(tool.replaceAll(/[^\w-]/g, "_"))),
-    ];
+    return [...globs, ...tools.filter((tool) => !isMatched(tool) && isMatched(underscored(tool)))];
   };
   move.entry = { ...move.entry, exclude: completed(move.entry.exclude) };
   move.asked = completed(move.asked);

@@ -1,7 +1,9 @@
+export type Effect = "deny" | "ask" | "allow";
+
 /** What a client's settings say of one server, outside its entry. */
 export type Rule =
   /** `tools` is a glob over the server's own tool names. */
-  | { effect: "deny" | "ask" | "allow"; tools: string }
+  | { effect: Effect; tools: string }
   /** Something that would not hold behind packmux, so the server stays. */
   | { effect: "hold"; reason: string };
 
@@ -11,8 +13,13 @@ export function holdIf(condition: boolean, reason: string): Rule[] {
   return condition ? [{ effect: "hold", reason }] : [];
 }
 
+/** A server's or a tool's name as clients write it in their rules. */
+export function underscored(name: string): string {
+  return name.replaceAll(/[^\w-]/g, "_");
+}
+
 /** What a glob over a client's full tool names means for the server whose names start with `prefix`. */
-export function toolRule(effect: "deny" | "ask" | "allow", glob: string, prefix: string): Rule[] {
+export function toolRule(effect: Effect, glob: string, prefix: string): Rule[] {
   let rests = [glob.trim().replaceAll(/\*+/g, "*")];
   for (const char of prefix) rests = [...new Set(rests.flatMap((rest) => afterChar(rest, char)))];
   return (rests.includes("*") ? ["*"] : rests).filter(Boolean).map((tools) => ({ effect, tools }));

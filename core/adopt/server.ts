@@ -2,13 +2,14 @@ import { isAbsolute } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { isObject } from "../common/json.ts";
 import { Placeholders, isBuiltInPlaceholder } from "../config/placeholders.ts";
-import { type ServerEntry, serverEntry } from "../config/server-entry.ts";
+import { ALIASES, type ServerEntry, serverEntry } from "../config/server-entry.ts";
 import type { JsonObject } from "../pack/content.ts";
 import { describeIssues } from "../system/issues.ts";
 import type { Env } from "../system/paths.ts";
 import { CannotMove, type Client } from "./clients/client.ts";
+import { mapTexts } from "./data.ts";
 import { SWITCHED_OFF } from "./rules.ts";
-import { mapTexts, translateVariables } from "./variables.ts";
+import { translateVariables } from "./variables.ts";
 
 const WORKSPACE = "${workspaceFolder}";
 
@@ -19,17 +20,6 @@ const CLIENT_BOUND: Record<string, string> = {
   authProviderType: "the client holds its login",
 };
 const APPROVALS = ["autoApprove", "alwaysAllow", "trust", "default_tools_approval_mode"];
-/** Those that `serverEntry` reads under another name. */
-const ALIASES = [
-  "auth",
-  "transportType",
-  "serverUrl",
-  "httpUrl",
-  "enabled",
-  "includeTools",
-  "excludeTools",
-  "disabledTools",
-];
 
 /** One of a client's servers, in packmux's terms. */
 export interface Server {
@@ -93,7 +83,7 @@ function startedAsBefore(entry: ServerEntry, client: Client, env: Env): ServerEn
 
 /** An entry as a user would write it, with no key at its default. */
 export function written({ type, timeout, startTimeout, oauth, ...entry }: ServerEntry): JsonObject {
-  const inSeconds = (millis?: number): unknown =>
+  const asDuration = (millis?: number): unknown =>
     millis && (millis % 1000 === 0 ? `${millis / 1000}s` : millis);
   const withoutNulls = (record: object): object =>
     Object.fromEntries(Object.entries(record).filter(([, text]) => text !== null && text !== undefined));
@@ -103,8 +93,8 @@ export function written({ type, timeout, startTimeout, oauth, ...entry }: Server
     env: withoutNulls(entry.env),
     headers: withoutNulls(entry.headers),
     oauth: oauth && oauth.enabled && withoutNulls({ ...oauth, enabled: null }),
-    timeout: inSeconds(timeout),
-    startTimeout: inSeconds(startTimeout),
+    timeout: asDuration(timeout),
+    startTimeout: asDuration(startTimeout),
   };
   const defaults: JsonObject = serverEntry.parse({ url: "-" });
   const isDefault = (key: string, value: unknown): boolean =>

@@ -12,7 +12,6 @@ import { isFile } from "./document.ts";
 import type { Journal, SkillFolder } from "./journal.ts";
 import { freeName } from "./names.ts";
 import type { Target } from "./plan.ts";
-import { isLastChange } from "./undo.ts";
 
 const ANYWHERE = [".agents", ".claude", ".codex", ".cursor", ".gemini"];
 const USUAL = [
@@ -76,7 +75,7 @@ export async function removeSkills(config: string, journal: Journal): Promise<vo
   const leaving = all.filter((one) => one.config === config);
   journal.skills = all.filter((one) => !leaving.includes(one));
   try {
-    if (isLastChange(config, journal)) await journal.restore(config);
+    if (journal.canRestore(config)) await journal.restore(config);
     else if (isFile(config)) await takeOut(config, leaving, journal);
   } catch (error) {
     journal.skills = all;
@@ -95,8 +94,7 @@ async function takeOut(config: string, leaving: readonly SkillFolder[], journal:
       : { op: "remove", path: ["skills"], value: leaving.map(({ from }) => from), matches: isLeaving },
     ...leaving.flatMap((folder) => reachEdits("remove", folder)),
   ]);
-  await journal.prepare(config, text);
-  await writeAtomic(config, text);
+  await journal.write(config, text);
 }
 
 function reachEdits(op: "add" | "remove", { pack, profiles }: SkillFolder): Edit[] {

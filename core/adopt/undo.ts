@@ -2,9 +2,10 @@ import { isDeepStrictEqual } from "node:util";
 import type { Edit } from "../config/edit/edit.ts";
 import { loadConfig } from "../config/load.ts";
 import { messageOf } from "../kernel/errors.ts";
-import { writeAtomic } from "../system/write-file.ts";
+import { groupBy } from "../system/lists.ts";
 import { previewWithoutValues, wholeServer } from "./apply.ts";
-import { Document, isFile, objectAt } from "./document.ts";
+import { objectAt } from "./data.ts";
+import { Document, isFile } from "./document.ts";
 import type { Adoption, Journal } from "./journal.ts";
 
 /** Undoes the adoptions of one client's file, and gives a sentence for each thing that it left. */
@@ -17,7 +18,7 @@ export async function undo(
   const notes: string[] = [];
   journal.adoptions = all.filter((one) => !adoptions.includes(one));
   try {
-    if (isLastChange(file, journal)) await journal.restore(file);
+    if (journal.canRestore(file)) await journal.restore(file);
     else if (isFile(file)) notes.push(...(await putBack(file, adoptions, journal)));
     else notes.push(`The file is gone. It is still in ${adoptions[0]?.backup}.`);
   } catch (error) {
@@ -25,10 +26,9 @@ export async function undo(
     throw error;
   }
   // The client has its servers again, so a config that cannot be edited holds nothing up.
-  for (const config of new Set(adoptions.map((one) => one.config))) {
-    const own = adoptions.filter((one) => one.config === config);
+  for (const [config, own] of groupBy(adoptions, (one) => one.config)) {
     try {
-      if (isLastChange(config, journal)) await journal.restore(config);
+      if (journal.canRestore(config)) await journal.restore(config);
       else if (isFile(config)) notes.push(...(await takeOut(config, own, journal)));
     } catch (error) {
       notes.push(`They also stay in the config, to be taken out by hand. ${messageOf(error)}`);
@@ -36,10 +36,6 @@ export async function undo(
   }
   await journal.save();
   return notes;
-}
-
-export function isLastChange(file: string, journal: Journal): boolean {
-  return !journal.isInUse(file) && journal.isUntouched(file);
 }
 
 async function putBack(file: string, adoptions: readonly Adoption[], journal: Journal): Promise<string[]> {
@@ -58,8 +54,7 @@ async function putBack(file: string, adoptions: readonly Adoption[], journal: Jo
   // An entry that was there before every run is the user's own.
   for (const { path, entryName, before } of runs)
     if (!(entryName in objectAt(before.data, ...path))) document.remove([...path, entryName]);
-  await journal.prepare(file, document.text);
-  await writeAtomic(file, document.text);
+  await journal.write(file, document.text);
   return notes;
 }
 
@@ -98,8 +93,6 @@ async function takeOut(config: string, adoptions: readonly Adoption[], journal: 
     for (const value of directOnly) edits.push({ op: "remove", path: ["directOnly"], value });
   }
 
-  const text = await previewWithoutValues(config, edits);
-  await journal.prepare(config, text);
-  await writeAtomic(config, text);
+  await journal.write(config, await previewWithoutValues(config, edits));
   return notes;
 }

@@ -1,5 +1,5 @@
-import { isObject } from "../common/json.ts";
 import { isBuiltInPlaceholder } from "../config/placeholders.ts";
+import { mapTexts } from "./data.ts";
 
 /** Matches a client's placeholders. The group that took part is what one names, with any `:-default`. */
 export type Syntax = RegExp;
@@ -28,11 +28,4 @@ export function translateVariables(value: unknown, syntax?: Syntax): Translation
       return `\${${inner}}`;
     });
   return { value: mapTexts(value, translate), foreign };
-}
-
-export function mapTexts(value: unknown, change: (text: string) => string): unknown {
-  if (typeof value === "string") return change(value);
-  if (Array.isArray(value)) return value.map((item) => mapTexts(item, change));
-  if (!isObject(value)) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, mapTexts(item, change)]));
 }

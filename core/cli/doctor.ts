@@ -1,7 +1,7 @@
 import { auditCatalog } from "../audit/catalog.ts";
-import { findConfig, loadConfig, type Setup } from "../config/load.ts";
+import { loadConfig, type Setup } from "../config/load.ts";
 import type { Runtime } from "../host.ts";
-import { fault, messageOf } from "../kernel/errors.ts";
+import { messageOf } from "../kernel/errors.ts";
 import { reachUnder } from "../kernel/policy.ts";
 import { createLog, type Log, stderrLog } from "../system/log.ts";
 import type { Checkup, Diagnosis } from "./doctor/checkup.ts";
@@ -9,7 +9,7 @@ import { packFindings, tryPacks } from "./doctor/packs.ts";
 import { printCheckup } from "./doctor/report.ts";
 import { settingsFindings } from "./doctor/settings.ts";
 import { printJson } from "./output.ts";
-import { type CommonFlags, NO_CONFIG, startGuarded } from "./runtime.ts";
+import { type CommonFlags, requireConfig, startGuarded } from "./runtime.ts";
 
 export async function run(flags: CommonFlags): Promise<number> {
   const checkup: Checkup = { packs: [], findings: [] };
@@ -34,8 +34,7 @@ export async function run(flags: CommonFlags): Promise<number> {
 
 async function start(checkup: Checkup, flags: CommonFlags): Promise<Runtime | undefined> {
   try {
-    const file = (checkup.config = findConfig(flags.config));
-    if (!file) throw fault("USAGE", NO_CONFIG);
+    const file = (checkup.config = requireConfig(flags));
     const log = findingsLog(checkup.findings, flags.verbose);
     return await startGuarded(async () => unlogged(await loadConfig(file)), { ...flags, log });
   } catch (error) {

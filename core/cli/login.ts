@@ -15,7 +15,7 @@ import { userFolders } from "../system/paths.ts";
 import { count } from "../system/text.ts";
 import { nextLine } from "./input.ts";
 import { print } from "./output.ts";
-import { type CommonFlags, NO_CONFIG } from "./runtime.ts";
+import { type CommonFlags, requireConfig } from "./runtime.ts";
 
 interface Flags extends CommonFlags {
   forget?: boolean;
@@ -25,9 +25,8 @@ interface Flags extends CommonFlags {
 export async function run(given: string, flags: Flags): Promise<void> {
   const log = stderrLog(flags.verbose);
   const name = serverName(given);
-  const setup = await loadConfig(findConfig(flags.config));
-  if (flags.forget) return forget(name, setup);
-  if (!setup.file) throw fault("USAGE", NO_CONFIG);
+  if (flags.forget) return forget(name, await loadConfig(findConfig(flags.config)));
+  const setup = await loadConfig(requireConfig(flags));
 
   await logInTo(name, setup, flags.browser, log);
   const tools = await index(name, setup, log);

@@ -1,20 +1,15 @@
-import { reserveStdout } from "../system/stdout.ts";
+import { writeStdout } from "../system/stdout.ts";
 import { inert } from "../system/text.ts";
-
-// Taken before `reserveStdout` diverts it. That one's stream queues, so a question or a warning would overtake the text.
-const write = process.stdout.write.bind(process.stdout);
-// A reader such as `head` may leave early.
-process.stdout.on("error", () => {});
 
 /** Prints a line of a command's own output. Text from packs and servers cannot steer the terminal through it. */
 export function print(text = ""): void {
-  write(`${inert(text)}\n`);
+  writeStdout(`${inert(text)}\n`);
 }
 
 export function printJson(value: unknown): void {
   // JSON escapes the C0 controls by itself, but terminals also obey C1.
   const escape = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  write(`${JSON.stringify(value, null, 2).replaceAll(/[\x7f-\x9f]/g, escape)}\n`);
+  writeStdout(`${JSON.stringify(value, null, 2).replaceAll(/[\x7f-\x9f]/g, escape)}\n`);
 }
 
 /** Columns as wide as their longest cell, numbers to the right. */
@@ -32,9 +27,4 @@ export function printTable(rows: readonly (readonly (string | number)[])[], inde
     );
     print(`${indent}${padded.join("  ")}`.trimEnd());
   }
-}
-
-export async function flushOutput(): Promise<void> {
-  const streams = [reserveStdout().on("error", () => {}), { write }, process.stderr];
-  await Promise.all(streams.map((stream) => new Promise((resolve) => stream.write("", resolve))));
 }

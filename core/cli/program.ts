@@ -1,8 +1,11 @@
 import { type Command, program } from "commander";
 import { messageOf, PackmuxError } from "../kernel/errors.ts";
 import { stderrLog } from "../system/log.ts";
+import { flushOutput } from "../system/stdout.ts";
 import { VERSION } from "../system/version.ts";
-import { flushOutput } from "./output.ts";
+
+const JSON_FLAG = ["--json", "print JSON"] as const;
+const VERBOSE_FLAG = ["--verbose", "also log debug messages"] as const;
 
 /** A command's module. `run` gets the operands and then the flags, and may give an exit code. */
 interface CommandModule {
@@ -36,14 +39,12 @@ function report(error: unknown): number {
 function withConfig(target: Command): Command {
   return target
     .option("-c, --config <file>", "the config (default: mcp.config.* here, else in your config folder)")
-    .option("--verbose", "also log debug messages");
+    .option(...VERBOSE_FLAG);
 }
 
 function withProfile(target: Command): Command {
   return withConfig(target).option("-p, --profile <name>", "a profile or a pack, or several with commas");
 }
-
-const JSON_FLAG = ["--json", "print JSON"] as const;
 
 program
   .name("packmux")
@@ -88,7 +89,7 @@ command("init", "move your clients' MCP servers behind packmux", () => import(".
   .option("-y, --yes", "do not ask")
   .option("--dry-run", "show the plan, and start and write nothing")
   .option("--undo", "put the servers back")
-  .option("--verbose", "also log debug messages");
+  .option(...VERBOSE_FLAG);
 
 withProfile(
   command(
@@ -135,7 +136,7 @@ command(
   () => import("./dev.ts"),
 )
   .option("--pack-config <json>", "the pack's config")
-  .option("--verbose", "also log debug messages");
+  .option(...VERBOSE_FLAG);
 
 withConfig(
   command("add <spec>", "install a pack from a name, tarball, folder or git URL", () => import("./add.ts")),

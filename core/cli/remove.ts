@@ -1,21 +1,19 @@
 import { selectorsIn } from "../config/check-profiles.ts";
-import { findConfig, loadConfig } from "../config/load.ts";
+import { loadConfig } from "../config/load.ts";
 import type { Settings } from "../config/schema.ts";
 import { removePack } from "../install/remove.ts";
 import { Catalog } from "../kernel/catalog.ts";
-import { fault } from "../kernel/errors.ts";
 import type { Pack } from "../kernel/pack.ts";
 import { select } from "../kernel/selectors.ts";
 import { stderrLog } from "../system/log.ts";
 import { reserveStdout } from "../system/stdout.ts";
 import { print, printJson } from "./output.ts";
-import { type CommonFlags, NO_CONFIG } from "./runtime.ts";
+import { type CommonFlags, requireConfig } from "./runtime.ts";
 
 export async function run(name: string, flags: CommonFlags): Promise<void> {
   reserveStdout();
   const log = stderrLog(flags.verbose);
-  const file = findConfig(flags.config);
-  if (!file) throw fault("USAGE", NO_CONFIG);
+  const file = requireConfig(flags);
   const setup = await loadConfig(file);
   const { packs, uninstalled } = await removePack(name, { ...setup, file }, log);
 

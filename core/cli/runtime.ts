@@ -17,8 +17,15 @@ export interface ServeFlags extends CommonFlags {
   stateless?: boolean;
 }
 
-export const NO_CONFIG =
+const NO_CONFIG =
   'There is no mcp.config.ts, .js, .mjs, .json or .yaml here or in your config folder. Run "packmux init" to make one, or name it with --config.';
+
+/** The config of a command that has nothing to do without one. */
+export function requireConfig({ config }: CommonFlags): string {
+  const file = findConfig(config);
+  if (!file) throw fault("USAGE", NO_CONFIG);
+  return file;
+}
 
 /** Starts a host in a process that users' code can neither garble nor bring down unnoticed. */
 export async function startGuarded(
@@ -56,8 +63,7 @@ export async function withRuntime<T>(
   flags: CommonFlags & { atOnce?: boolean },
   work: (runtime: Runtime) => Promise<T>,
 ): Promise<T> {
-  const file = findConfig(flags.config);
-  if (!file) throw fault("USAGE", NO_CONFIG);
+  const file = requireConfig(flags);
   const runtime = await startGuarded(() => loadConfig(file), flags);
   try {
     if (!flags.atOnce) await runtime.settled();

@@ -50,6 +50,18 @@ const foreignLimits = openSection({
   disabledTools: z.unknown().optional(),
 });
 
+/** The keys of clients that `serverEntry` reads under another name. */
+export const ALIASES: readonly string[] = [
+  "auth",
+  "transportType",
+  "serverUrl",
+  "httpUrl",
+  "enabled",
+  "includeTools",
+  "excludeTools",
+  "disabledTools",
+];
+
 /** An entry of `mcpServers` as users write it. */
 export type ServerConfig = z.input<typeof fields>;
 export type ServerEntry = z.output<typeof fields>;
@@ -60,7 +72,7 @@ export const serverEntry: z.ZodType<ServerEntry> = z
     const known = foreignLimits.safeParse(entry);
     for (const { message, path } of known.error?.issues ?? [])
       context.addIssue({ code: "custom", message, path });
-    return respell(entry);
+    return respell(entry, known.data?.enabled === false);
   }, fields)
   .superRefine(({ type, command, url, disabled }, context) => {
     const wanted = type === undefined ? undefined : type === "stdio" ? "command" : "url";
@@ -70,18 +82,9 @@ export const serverEntry: z.ZodType<ServerEntry> = z
   });
 
 /** Clients' own spellings. Their filters and switches must hold here too, or pasting an entry would widen it. */
-function respell(entry: JsonObject): JsonObject {
-  const {
-    auth,
-    transportType,
-    serverUrl,
-    httpUrl,
-    enabled,
-    includeTools,
-    excludeTools,
-    disabledTools,
-    ...own
-  } = entry;
+function respell(entry: JsonObject, isOff: boolean): JsonObject {
+  const { auth, transportType, serverUrl, httpUrl, includeTools, excludeTools, disabledTools, ...own } =
+    entry;
   const type = own.type ?? transportType ?? (httpUrl ? "http" : undefined);
   const isCline = "autoApprove" in entry || transportType !== undefined;
   const isToolList = Array.isArray(own.tools);
@@ -91,7 +94,7 @@ function respell(entry: JsonObject): JsonObject {
       typeof type === "string" ? type.replace(/^\s*streamable[-_]?/i, "").replace(/^local$/, "stdio") : type,
     url: own.url ?? httpUrl ?? serverUrl,
     oauth: own.oauth ?? (isObject(auth) ? auth : undefined),
-    disabled: flag.safeParse(enabled).data === false || own.disabled,
+    disabled: isOff || own.disabled,
     timeout: isCline && typeof own.timeout === "number" ? `${own.timeout}s` : own.timeout,
     include: own.include ?? includeTools ?? (isToolList ? own.tools : undefined),
     exclude: [own.exclude, excludeTools, disabledTools].flatMap((list): unknown => list ?? []),

@@ -52,9 +52,9 @@ export class Viewer {
   }
 
   /** Answers one request, and ends the conversations that it took. */
-  async answer<T>(work: (viewer: Viewer) => T | Promise<T>): Promise<T> {
+  async answer<T>(work: () => T | Promise<T>): Promise<T> {
     try {
-      return await work(this);
+      return await work();
     } catch (error) {
       throw error instanceof PackmuxError ? refusal(400, error.message) : error;
     } finally {

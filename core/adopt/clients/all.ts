@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { objectAt } from "../document.ts";
+import { objectAt } from "../data.ts";
 import { EDITOR_SYNTAX } from "../variables.ts";
 import { claudeCode, claudeDesktop } from "./claude.ts";
 import { type Client, plainEntry } from "./client.ts";

@@ -1,8 +1,9 @@
 import { join } from "node:path";
 import { globSync } from "tinyglobby";
 import { isObject } from "../../common/json.ts";
-import { objectAt, readSettings, textsAt } from "../document.ts";
-import { holdIf, type Rule, SWITCHED_OFF, toolRule } from "../rules.ts";
+import { objectAt, textsAt } from "../data.ts";
+import { readSettings } from "../document.ts";
+import { type Effect, holdIf, type Rule, SWITCHED_OFF, toolRule, underscored } from "../rules.ts";
 import { CLAUDE_SYNTAX } from "../variables.ts";
 import { appData, type Client, type Machine, plainEntry, type Settings, type Source } from "./client.ts";
 
@@ -72,8 +73,8 @@ function settings(source: Source, machine: Machine): Settings[] {
 }
 
 function rules(data: Record<string, unknown>, server: string, { scope }: Source): Rule[] {
-  const name = `mcp__${server.replaceAll(/[^\w-]/g, "_")}`;
-  const listed = (effect: "deny" | "ask" | "allow", ...path: string[]): Rule[] =>
+  const name = `mcp__${underscored(server)}`;
+  const listed = (effect: Effect, ...path: string[]): Rule[] =>
     textsAt(data, ...path)
       .map((rule) => rule.trim().replace(/\(\*?\)$/, ""))
       .flatMap((rule) => toolRule(effect, rule === name ? `${name}__*` : rule, `${name}__`));

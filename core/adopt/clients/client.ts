@@ -85,8 +85,8 @@ export function plainEntry(gateway: Gateway, spell?: (name: string) => string): 
   return { command, args, ...(Object.keys(env).length > 0 && { env }) };
 }
 
-/** A client's limit on a call to packmux must not cut a server's own short. */
-export function longerThan(standard: number, { timeout }: Gateway, key: string, perSecond = 1): JsonObject {
+/** The key that raises a client's `standard` limit, in seconds, where that would cut a server's own short. */
+export function callLimit(standard: number, { timeout }: Gateway, key: string, perSecond = 1): JsonObject {
   return timeout > standard ? { [key]: timeout * perSecond } : {};
 }
 

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { isObject } from "../../common/json.ts";
 import type { JsonObject } from "../../pack/content.ts";
-import { objectAt } from "../document.ts";
-import { CannotMove, type Client, inSeconds, longerThan, plainEntry } from "./client.ts";
+import { objectAt } from "../data.ts";
+import { CannotMove, type Client, inSeconds, callLimit, plainEntry } from "./client.ts";
 
 export const codex: Client = {
   id: "codex",
@@ -16,7 +16,7 @@ export const codex: Client = {
   entry: (gateway) => ({
     ...plainEntry(gateway),
     ...(gateway.variables.length > 0 && { env_vars: gateway.variables }),
-    ...longerThan(60, gateway, "tool_timeout_sec"),
+    ...callLimit(60, gateway, "tool_timeout_sec"),
   }),
 };
 

@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { isObject } from "../../common/json.ts";
 import { WORKSPACE_VARIABLE } from "../../config/placeholders.ts";
 import type { JsonObject } from "../../pack/content.ts";
-import { isFile, objectAt } from "../document.ts";
+import { objectAt } from "../data.ts";
+import { isFile } from "../document.ts";
 import { holdIf, type Rule, toolRule } from "../rules.ts";
 import { EDITOR_SYNTAX } from "../variables.ts";
 import {
@@ -12,7 +13,7 @@ import {
   type Client,
   type Gateway,
   inSeconds,
-  longerThan,
+  callLimit,
   type Machine,
   plainEntry,
   xdgConfig,
@@ -91,7 +92,7 @@ export const cline: Client = {
     type: entry.type ?? transportType ?? (entry.command ? undefined : entry.url && "sse"),
     timeout: inSeconds(entry.timeout),
   }),
-  entry: (gateway) => ({ ...plainEntry(gateway, envVariable), ...longerThan(60, gateway, "timeout") }),
+  entry: (gateway) => ({ ...plainEntry(gateway, envVariable), ...callLimit(60, gateway, "timeout") }),
 };
 
 export const clineCli: Client = {
@@ -120,7 +121,7 @@ export const zed: Client = {
     return { ...entry, timeout: Number(entry.timeout) < 1000 ? inSeconds(entry.timeout) : entry.timeout };
   },
   rules: zedRules,
-  entry: (gateway) => ({ ...plainEntry(gateway), ...longerThan(60, gateway, "timeout") }),
+  entry: (gateway) => ({ ...plainEntry(gateway), ...callLimit(60, gateway, "timeout") }),
 };
 
 function zedRules(data: Record<string, unknown>, server: string): Rule[] {

@@ -1,11 +1,12 @@
 import { join } from "node:path";
 import { globSync } from "tinyglobby";
 import { isObject } from "../../common/json.ts";
-import { objectAt, readSettings, textsAt } from "../document.ts";
+import { objectAt, textsAt } from "../data.ts";
+import { readSettings } from "../document.ts";
 import { ENTRY_NAMES } from "../names.ts";
 import { holdIf, type Rule, SWITCHED_OFF, toolRule } from "../rules.ts";
 import { GEMINI_SYNTAX } from "../variables.ts";
-import { type Client, longerThan, type Machine, plainEntry, type Source } from "./client.ts";
+import { type Client, callLimit, type Machine, plainEntry, type Source } from "./client.ts";
 
 export const gemini: Client = {
   id: "gemini",
@@ -27,7 +28,7 @@ export const gemini: Client = {
   // It withholds a variable whose name looks secret unless the entry names it.
   entry: (gateway) => ({
     ...plainEntry(gateway, (name) => `\${${name}}`),
-    ...longerThan(600, gateway, "timeout", 1000),
+    ...callLimit(600, gateway, "timeout", 1000),
   }),
 };
 

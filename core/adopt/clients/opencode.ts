@@ -1,11 +1,11 @@
 import { join } from "node:path";
-import { objectAt } from "../document.ts";
-import { holdIf, type Rule, toolRule } from "../rules.ts";
+import { objectAt } from "../data.ts";
+import { type Effect, holdIf, type Rule, toolRule, underscored } from "../rules.ts";
 import { OPENCODE_SYNTAX } from "../variables.ts";
-import { type Client, longerThan, xdgConfig } from "./client.ts";
+import { type Client, callLimit, xdgConfig } from "./client.ts";
 
 const FILES = ["opencode.json", "opencode.jsonc"];
-const EFFECTS = new Map<unknown, "deny" | "ask" | "allow">([
+const EFFECTS = new Map<unknown, Effect>([
   [false, "deny"],
   [true, "allow"],
   ["deny", "deny"],
@@ -31,7 +31,7 @@ export const opencode: Client = {
     type: "local",
     command: [gateway.command, ...gateway.args],
     ...(Object.keys(gateway.env).length > 0 && { environment: gateway.env }),
-    ...longerThan(60, gateway, "timeout", 1000),
+    ...callLimit(60, gateway, "timeout", 1000),
   }),
 };
 
@@ -51,7 +51,7 @@ function rules(data: Record<string, unknown>, server: string): Rule[] {
 }
 
 function rulesIn(section: unknown, server: string, ignored?: string): Rule[] {
-  const prefix = `${server.replaceAll(/[^\w-]/g, "_")}_`;
+  const prefix = `${underscored(server)}_`;
   return ["tools", "permission"]
     .flatMap((key) => Object.entries(objectAt(section, key)))
     .flatMap(([pattern, value]) => {

@@ -1,3 +1,4 @@
+import { groupBy } from "../../system/lists.ts";
 import { clip, count, oneLine, someOf } from "../../system/text.ts";
 import { print, printTable } from "../output.ts";
 import type { Checkup, Diagnosis } from "./checkup.ts";
@@ -66,16 +67,4 @@ function printWarnings(rule: string, findings: readonly Diagnosis[], most: numbe
 /** So that a line of a server's output cannot pass for one of ours. */
 function indented(text: string): string {
   return text.trimEnd().replaceAll("\n", "\n    ");
-}
-
-function groupBy(
-  findings: readonly Diagnosis[],
-  keyOf: (finding: Diagnosis) => string,
-): [string, Diagnosis[]][] {
-  const groups = new Map<string, Diagnosis[]>();
-  for (const finding of findings) {
-    const key = keyOf(finding);
-    if (!groups.get(key)?.push(finding)) groups.set(key, [finding]);
-  }
-  return [...groups];
 }

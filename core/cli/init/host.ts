@@ -11,6 +11,7 @@ import { parseConfig } from "../../config/schema.ts";
 import { Runtime } from "../../host.ts";
 import { sumTokens } from "../../kernel/tokens.ts";
 import { costOf } from "../../protocol/report.ts";
+import { groupBy } from "../../system/lists.ts";
 import type { Log } from "../../system/log.ts";
 import { clientEntry } from "../client-entry.ts";
 import { indexAll } from "../indexing.ts";
@@ -47,7 +48,7 @@ export async function readTarget(file: string, log: Log): Promise<Target> {
 
 /** Starts each server once, which also fills the cache. One that fails stays in its client. */
 export async function tryServers(all: readonly Plan[], offerLogin: LoginOffer, log: Log): Promise<void> {
-  for (const plans of byTarget(all)) {
+  for (const [, plans] of groupBy(all, ({ target }) => target)) {
     const moves = new Map(plans.flatMap((plan) => plan.moves).map((move) => [move.as, move]));
     const mcpServers = Object.fromEntries([...moves].map(([name, { entry }]) => [name, written(entry)]));
     await withOnly({ mcpServers }, inProject(plans[0]), log, async (runtime) => {
@@ -79,8 +80,7 @@ async function retry(runtime: Runtime, name: string): Promise<string | undefined
 /** Measured on the configs as they were written, and as a client will be served from them. */
 export async function savingsOf(all: readonly Plan[], log: Log): Promise<Saving[]> {
   const savings: Saving[] = [];
-  for (const plans of byTarget(all)) {
-    const { file } = plans[0].target;
+  for (const [{ file }, plans] of groupBy(all, ({ target }) => target)) {
     const { settings } = await loadConfig(file, [file]);
     await withOnly(settings, inProject(plans[0]), log, async (runtime) => {
       for (const plan of plans) {
@@ -92,12 +92,6 @@ export async function savingsOf(all: readonly Plan[], log: Log): Promise<Saving[
     });
   }
   return savings;
-}
-
-function byTarget(plans: readonly Plan[]): [Plan, ...Plan[]][] {
-  const groups = new Map<Target, [Plan, ...Plan[]]>();
-  for (const plan of plans) groups.set(plan.target, [plan, ...(groups.get(plan.target) ?? [])]);
-  return [...groups.values()];
 }
 
 /** `--from` may name the file of a project other than the current one. */

@@ -2,6 +2,7 @@ import type { Journal, SkillFolder } from "../../adopt/journal.ts";
 import { addSkills, findSkills, type FoundSkills, removeSkills, serves } from "../../adopt/skills.ts";
 import { configIn } from "../../config/load.ts";
 import { messageOf } from "../../kernel/errors.ts";
+import { groupBy } from "../../system/lists.ts";
 import type { Log } from "../../system/log.ts";
 import { userFolders } from "../../system/paths.ts";
 import { count } from "../../system/text.ts";
@@ -24,8 +25,7 @@ export async function offerSkills(
     from.startsWith("~") ? (ofUser ?? ofProject) : ofProject;
   let code = 0;
 
-  for (const file of new Set(found.map(configFor))) {
-    const folders = found.filter((folder) => configFor(folder) === file);
+  for (const [file, folders] of groupBy(found, configFor)) {
     try {
       const target = file === undefined ? undefined : await readTarget(file, log);
       const fresh = folders.filter((folder) => !target || !serves(target, folder));
@@ -54,8 +54,8 @@ export async function undoSkills(
   log: Log,
 ): Promise<number> {
   let code = 0;
-  for (const config of new Set(chosen.map((one) => one.config))) {
-    const folders = chosen.flatMap((one) => (one.config === config ? one.from : []));
+  for (const [config, own] of groupBy(chosen, (one) => one.config)) {
+    const folders = own.map(({ from }) => from);
     try {
       if (!dryRun) await removeSkills(config, journal);
       print(`Skills: ${dryRun ? "would take" : "took"} ${folders.join(", ")} out of ${shortened(config)}.`);

@@ -1,10 +1,9 @@
 import { join } from "node:path";
-import { CLIENTS } from "../../adopt/clients/all.ts";
-import type { Client, Machine } from "../../adopt/clients/client.ts";
+import type { Machine } from "../../adopt/clients/client.ts";
 import { findConfig } from "../../config/load.ts";
 import { writeAtomic } from "../../system/write-file.ts";
-import { quote } from "../../system/shell.ts";
 import { clientEntry } from "../client-entry.ts";
+import { snippetsFor } from "../connecting.ts";
 import { print } from "../output.ts";
 import { shortened } from "./report.ts";
 
@@ -26,15 +25,8 @@ export async function offerStarter(machine: Machine, project: string, dryRun: bo
   const done = existing ? "Your config is" : `${dryRun ? "Would write" : "Wrote"} a starter config to`;
   print(`No client has MCP servers to move. ${done} ${shortened(file)}.\n\nTo connect a client:`);
 
-  const { command, args } = clientEntry("serve", "--config", file);
-  for (const client of CLIENTS.filter(({ isVariant }) => !isVariant)) {
-    const entry = client.entry({ command, args, env: {}, variables: [], usesWorkspace: false, timeout: 0 });
-    print(`\n${instructionFor(client, machine, entry, [command, ...args])}`);
+  for (const { client, snippet } of snippetsFor(clientEntry("serve", "--config", file))) {
+    const place = client.addCommand ? "" : `, in ${shortened(client.userFiles(machine)[0] ?? "")}`;
+    print(`\n${client.title}${place}:\n  ${snippet}`);
   }
-}
-
-function instructionFor(client: Client, machine: Machine, entry: object, words: readonly string[]): string {
-  const { title, key, addCommand } = client;
-  if (addCommand) return `${title}:\n  ${addCommand} packmux -- ${words.map(quote).join(" ")}`;
-  return `${title}, in ${shortened(client.userFiles(machine)[0] ?? "")}:\n  ${JSON.stringify({ [key]: { packmux: entry } })}`;
 }

@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import type { Adoption, Journal } from "../../adopt/journal.ts";
 import { undo } from "../../adopt/undo.ts";
 import { messageOf } from "../../kernel/errors.ts";
+import { groupBy } from "../../system/lists.ts";
 import type { Log } from "../../system/log.ts";
 import { realPath } from "../../system/paths.ts";
 import { count, oneLine } from "../../system/text.ts";
@@ -27,14 +28,13 @@ export async function undoAll(
     from === undefined ? journal.skills.filter((one) => (one.project ?? project) === project) : [];
   let code = await undoSkills(skills, journal, dryRun, log);
 
-  for (const file of new Set(chosen.map((one) => one.file))) {
-    const adoptions = chosen.filter((one) => one.file === file);
+  for (const [file, adoptions] of groupBy(chosen, (one) => one.file)) {
     const servers = count(adoptions.flatMap((one) => one.servers).length, "server");
     const how = journal.isUntouched(file) ? "" : ", beside the edits since";
     try {
       const notes = dryRun ? [] : await undo(file, adoptions, journal);
       print(
-        `${adoptions[0]?.client}: ${dryRun ? "would put" : "put"} ${servers} back in ${shortened(file)}${how}.`,
+        `${adoptions[0].client}: ${dryRun ? "would put" : "put"} ${servers} back in ${shortened(file)}${how}.`,
       );
       for (const note of notes) print(`  note: ${shortened(oneLine(note))}`);
     } catch (error) {

@@ -1,4 +1,4 @@
-import { ChevronRight, EyeOff } from "lucide-preact";
+import { ChevronRight } from "lucide-preact";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Preview } from "../../shapes.ts";
@@ -6,7 +6,7 @@ import { packColours } from "../charts/palette.ts";
 import { amount, count, json } from "../format.ts";
 import { Choice, Code, useFirst } from "../parts/controls.tsx";
 import { Bar, Card, PageHead, Swatch } from "../parts/layout.tsx";
-import { Empty, NoTools } from "../parts/messages.tsx";
+import { NothingListed, NoTools } from "../parts/messages.tsx";
 import { ProfileSelect, ProfileStats } from "../parts/profile.tsx";
 import { chosenProfile, type View } from "../state/view.ts";
 
@@ -89,9 +89,7 @@ function ToolList({ catalog, preview: { tools } }: View): VNode {
       controls={<Choice<boolean> label="Form" options={FORMS} value={isJson} onChange={setIsJson} />}
     >
       {tools.length === 0 ? (
-        <Empty icon={EyeOff} title="This profile lists nothing">
-          Give it <code>include</code> or <code>lazyLoad</code> in the config.
-        </Empty>
+        <NothingListed />
       ) : isJson ? (
         <Code text={json(tools.map(({ definition }) => definition))} />
       ) : (

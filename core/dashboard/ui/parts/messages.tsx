@@ -1,4 +1,4 @@
-import { LoaderCircle, type LucideIcon, PackageOpen } from "lucide-preact";
+import { EyeOff, LoaderCircle, type LucideIcon, PackageOpen } from "lucide-preact";
 import type { ComponentChildren, VNode } from "preact";
 import type { LiveView } from "../../shapes.ts";
 import { linkTo } from "../state/location.ts";
@@ -35,6 +35,14 @@ export function NoTools({ live: { packs } }: { live: LiveView }): VNode {
     <Empty icon={PackageOpen} title="No tools yet">
       Move your clients' servers here with <code>packmux init</code>, or add a pack with{" "}
       <code>packmux add packmux:git</code>.
+    </Empty>
+  );
+}
+
+export function NothingListed(): VNode {
+  return (
+    <Empty icon={EyeOff} title="This profile lists nothing">
+      Give it <code>include</code> or <code>lazyLoad</code> in the config.
     </Empty>
   );
 }

@@ -1,11 +1,11 @@
-import { ArrowLeft, EyeOff, TriangleAlert } from "lucide-preact";
+import { ArrowLeft, TriangleAlert } from "lucide-preact";
 import type { VNode } from "preact";
 import { useMemo, useRef, useState } from "preact/hooks";
 import { type Group, Treemap } from "../../charts/treemap.tsx";
 import { amount, count } from "../../format.ts";
 import { Choice, useFirst } from "../../parts/controls.tsx";
 import { Bar, Card, PageHead } from "../../parts/layout.tsx";
-import { Empty, Notice, NoTools } from "../../parts/messages.tsx";
+import { NothingListed, Notice, NoTools } from "../../parts/messages.tsx";
 import { ProfileSelect, ProfileStats } from "../../parts/profile.tsx";
 import { linkTo } from "../../state/location.ts";
 import type { View } from "../../state/view.ts";
@@ -69,9 +69,7 @@ function TokenMap({ catalog, preview }: View): VNode {
           <Ranking groups={groups} focused={focused} onFocus={setFocus} />
         </div>
       ) : (
-        <Empty icon={EyeOff} title="This profile lists nothing">
-          Give it <code>include</code> or <code>lazyLoad</code> in the config.
-        </Empty>
+        <NothingListed />
       )}
     </Card>
   );
