@@ -157,6 +157,6 @@ function printSuggestions({ basis, core, profiles, mode }: Suggestions): void {
     `${basis ? `The mode that suits this use is ${mode.actsAs}` : `Use ${mode.profile}, which now acts as ${mode.actsAs}`}. You call ${Math.ceil(100 * mode.usedShare)}% of your tools.`,
   );
   print(
-    `  A request costs ~${count(mode.tokens.full, "token")} under full, and ~${count(mode.tokens.dynamic, "token")} under dynamic, searching included.\n`,
+    `  A request costs ~${count(mode.tokens.full, "token")} under full, and ~${count(mode.tokens.dynamic, "token")} under dynamic${core ? " with those tools added" : ""}, searching included.\n`,
   );
 }

@@ -1,5 +1,6 @@
 import { messageOf } from "../kernel/errors.ts";
 import type { ToolResult } from "../pack/content.ts";
+import { callInSession } from "../protocol/tool-call.ts";
 import { inert } from "../system/text.ts";
 import type { CallOutcome } from "./shapes.ts";
 import type { Viewer } from "./viewer.ts";
@@ -12,12 +13,12 @@ export async function tryTool(
   signal: AbortSignal,
 ): Promise<CallOutcome> {
   const started = performance.now();
-  const result = await viewer
-    .everything(viewer.ownership)
-    .session.call(name, args, { route: "direct", signal })
-    .catch((error: unknown): ToolResult => ({
-      content: [{ type: "text", text: inert(messageOf(error)) }],
-      isError: true,
-    }));
+  const { session } = viewer.everything(viewer.ownership);
+  const call = async (): Promise<ToolResult> =>
+    callInSession(session, session.reach.tool(name), args, { route: "direct", signal });
+  const result = await call().catch((error: unknown): ToolResult => ({
+    content: [{ type: "text", text: inert(messageOf(error)) }],
+    isError: true,
+  }));
   return { result, ms: performance.now() - started };
 }

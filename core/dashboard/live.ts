@@ -48,6 +48,6 @@ function sessionRow({ channel: { conversation, client }, latest }: Required<Visi
     client: clip(client?.() ?? "", 60) || undefined,
     token: latest.bearer.name,
     idleMs: Date.now() - latest.time,
-    loaded: [...new Set(session.lastUses().map(([tool]) => tool.pack.name))],
+    loaded: [...new Set(session.loadedTools().map(({ pack }) => pack.name))],
   };
 }

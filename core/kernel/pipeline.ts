@@ -42,8 +42,6 @@ export async function runTool(
 ): Promise<ToolResult> {
   const { route } = options;
   const started = performance.now();
-  const { outdated } = tool.pack;
-  const note = outdated && route !== "dependency" && `this is the pack's last good version. ${outdated}`;
   let error: EventMap["call"]["error"];
   try {
     checkRoute(caller, tool, route);
@@ -57,12 +55,9 @@ export async function runTool(
       return options.shrink?.(whole, tool, route) ?? whole;
     });
     if (result.isError) error = "TOOL_FAILED";
-    return note
-      ? { ...result, content: [...result.content, { type: "text", text: `[packmux: ${note}]` }] }
-      : result;
+    return result;
   } catch (thrown) {
     error = thrown instanceof PackmuxError ? thrown.code : "TOOL_FAILED";
-    if (note && thrown instanceof PackmuxError) thrown.data = { ...thrown.data, note };
     throw thrown;
   } finally {
     const ms = performance.now() - started;

@@ -55,8 +55,8 @@ export class Session {
   #chosen: Chosen;
   /** What `load_tools` put in the place of the chosen profile's list. */
   #switched: Profile | undefined;
-  /** Tool ids, in the order of loading, so that the list grows only at its end. Each with its last use. */
-  readonly #loaded = new Map<string, number>();
+  /** Tool ids, in the order of loading, so that the list grows only at its end. */
+  readonly #loaded = new Set<string>();
   /** Ids of the profile's own tools that were unloaded. */
   readonly #dropped = new Set<string>();
   /** Packs that were loaded whole, and so list the tools that they gain. */
@@ -94,7 +94,7 @@ export class Session {
     const own = this.toolsOf(this.profile);
     const all = this.fixed
       ? own
-      : new Set([...own.filter((tool) => !this.#dropped.has(tool.id)), ...this.#loadedTools()]);
+      : new Set([...own.filter((tool) => !this.#dropped.has(tool.id)), ...this.loadedTools()]);
     return [...all].filter((tool) => tool.isListable);
   }
 
@@ -133,7 +133,7 @@ export class Session {
     const tools = this.reach.select(selectors).filter((tool) => isOpen(tool.pack));
     const { hasAllOf } = select(selectors, this.reach.catalog);
     if (!this.isShared) {
-      for (const tool of tools) this.#loaded.set(tool.id, performance.now());
+      for (const tool of tools) this.#loaded.add(tool.id);
       for (const pack of this.reach.packs) if (isOpen(pack) && hasAllOf(pack)) this.#whole.add(pack.name);
     }
     await Promise.all([this.#applyChange(), releaseAll(opened.values())]);
@@ -145,7 +145,7 @@ export class Session {
     const { hasTool, hasAllOf } = select(selectors, this.reach.catalog);
     const before = this.listed();
     const isCore = this.isCore();
-    for (const tool of this.#loadedTools()) if (hasTool(tool)) this.#loaded.delete(tool.id);
+    for (const tool of this.loadedTools()) if (hasTool(tool)) this.#loaded.delete(tool.id);
     for (const tool of before) if (hasTool(tool) && !isCore(tool)) this.#dropped.add(tool.id);
     for (const pack of this.reach.packs) if (hasAllOf(pack)) this.#whole.delete(pack.name);
     const after = new Set(this.listed());
@@ -153,9 +153,9 @@ export class Session {
     return before.filter((tool) => !after.has(tool));
   }
 
-  /** The loaded tools, each with the time of its last load or call. One that is running has `Infinity`. */
-  lastUses(): [Tool, number][] {
-    return this.#loadedTools().map((tool) => [tool, this.#loaded.get(tool.id) ?? 0]);
+  loadedTools(): Tool[] {
+    const { reach } = this;
+    return [...this.#loaded].flatMap((id) => reach.catalog.tool(id) ?? []).filter((tool) => reach.has(tool));
   }
 
   /** Takes back loads that the model did not ask to end, so their packs keep their state until `idleTimeout`. */
@@ -181,10 +181,7 @@ export class Session {
   }
 
   async call(name: string, args: unknown, options: CallOptions): Promise<ToolResult> {
-    const tool = this.reach.tool(name);
-    const use = (time: number): unknown => this.#loaded.has(tool.id) && this.#loaded.set(tool.id, time);
-    use(Infinity);
-    return runTool(this.#caller(), tool, args, options).finally(() => use(performance.now()));
+    return runTool(this.#caller(), this.reach.tool(name), args, options);
   }
 
   /** Gets one of a pack's prompts, resources or completions. */
@@ -231,13 +228,6 @@ export class Session {
     return [...new Set([...this.reach.select(selectors).map((tool) => tool.pack), ...broken])];
   }
 
-  #loadedTools(): Tool[] {
-    const { reach } = this;
-    return [...this.#loaded.keys()]
-      .flatMap((id) => reach.catalog.tool(id) ?? [])
-      .filter((tool) => reach.has(tool));
-  }
-
   #forgetLoads(): Promise<void> {
     for (const set of [this.#loaded, this.#dropped, this.#whole]) set.clear();
     return this.#applyChange();
@@ -250,8 +240,7 @@ export class Session {
       this.#chosen = this.#choose();
     this.reach = reachUnder(this.kernel.policy, this.kernel.catalog, this.#chosen.bounds);
     for (const pack of this.reach.packs.filter(({ name }) => this.#whole.has(name))) {
-      for (const tool of this.reach.toolsOf(pack))
-        if (!previous.tool(tool.id)) this.#loaded.set(tool.id, performance.now());
+      for (const tool of this.reach.toolsOf(pack)) if (!previous.tool(tool.id)) this.#loaded.add(tool.id);
     }
     // Nobody unloaded the tools that have gone, and their server may hold a login.
     void this.#applyChange(true);
@@ -260,7 +249,7 @@ export class Session {
   /** Holds exactly the packs that have a loaded tool, each in its current version, and tells the listener. */
   #applyChange(mayLinger?: boolean): Promise<void> {
     const outdated = new Map(this.#holds);
-    for (const pack of new Set(this.#loadedTools().map((tool) => tool.pack))) {
+    for (const pack of new Set(this.loadedTools().map((tool) => tool.pack))) {
       const resolved = this.resolve(pack);
       if (!this.#holds.has(resolved.key)) this.#holds.set(resolved.key, this.#hold(pack));
       outdated.delete(resolved.key);

@@ -1,6 +1,7 @@
 import type { Session } from "../kernel/session.ts";
 import { sumTokens } from "../kernel/tokens.ts";
 import type { Tool } from "../kernel/tool.ts";
+import { lastUses, noteLoad } from "./last-use.ts";
 import type { MetaContext } from "./meta-tools/meta-tool.ts";
 
 const MAX_NAMES = 100;
@@ -21,6 +22,7 @@ export async function keepWithinBudget(
 ): Promise<BudgetAnswer> {
   const { session, services } = context;
   if (session.fixed) return {};
+  noteLoad(session, justLoaded);
   const { maxListedTools, maxListedTokens = Infinity } = services.settings();
   const size = context.listSize();
   const isOver = (): boolean => size.tools > maxListedTools || size.tokens > maxListedTokens;
@@ -47,8 +49,7 @@ export async function keepWithinBudget(
 function evictable(session: Session): [Tool, number][] {
   const own = new Set(session.toolsOf(session.profile));
   const isCore = session.isCore();
-  return session
-    .lastUses()
+  return lastUses(session)
     .filter(([tool]) => tool.isListable && !own.has(tool) && !isCore(tool))
     .sort(([, a], [, b]) => a - b);
 }

@@ -3,6 +3,7 @@ import { fault, PackmuxError } from "../kernel/errors.ts";
 import type { ToolDefinition } from "../kernel/manifest.ts";
 import { BUILT_IN_PROFILES } from "../kernel/names.ts";
 import { isPending, type Pack } from "../kernel/pack.ts";
+import type { CallOptions } from "../kernel/pipeline.ts";
 import { reachUnder } from "../kernel/policy.ts";
 import type { MetaTools } from "../kernel/profiles.ts";
 import type { Reach } from "../kernel/reach.ts";
@@ -29,6 +30,7 @@ import {
 } from "./meta-tools/meta-tool.ts";
 import { searchTools } from "./meta-tools/search.ts";
 import { OfferTable } from "./offers.ts";
+import { callInSession } from "./tool-call.ts";
 
 const META_TOOLS: Record<MetaTools, readonly MetaTool[]> = {
   lazy: [searchTools, loadTools, unloadTools, callTool, callReadonlyTool],
@@ -125,14 +127,21 @@ export class Conversation implements MetaContext {
   }
 
   /** Runs a tool or a meta-tool. A tool's own failure is a result, and any other is thrown. */
-  async invoke(name: string, args: unknown, request?: RequestOptions): Promise<ToolResult> {
-    const options: RequestOptions = {
-      ...request,
+  async invoke(
+    name: string,
+    args: unknown,
+    { signal, peer, onProgress }: RequestOptions = {},
+  ): Promise<ToolResult> {
+    const options: CallOptions = {
+      route: "direct",
+      signal,
+      peer,
+      onProgress,
       shrink: (result, tool, route) => shrink(this, this.#withOwnLinks(result, tool), tool, route),
     };
     const meta = this.#metaTool(name) ?? hostTool(this.session, name);
     if (meta) return runMetaTool(meta, this, args, options);
-    return this.session.call((await this.find(name)).name, args, { ...options, route: "direct" });
+    return callInSession(this.session, await this.find(name), args, options);
   }
 
   async find(name: string): Promise<Tool> {

@@ -6,7 +6,7 @@ import { clip, oneLine } from "../system/text.ts";
 /** Claude Code cuts instructions here. */
 const MAX_INSTRUCTIONS = 2048;
 /** Names alone pack fewer characters into a token than sentences do, so they get less room. */
-const MAX_NAMES_ALONE = 1500;
+const MAX_NAMES_ALONE = 1400;
 const MAX_NAMES_IN_DESCRIPTION = 260;
 const LINE_LENGTHS = [100, 70, 50, 32];
 

@@ -12,7 +12,7 @@ import type { Session } from "../kernel/session.ts";
 import { LONGEST_TIMER } from "../kernel/time-limit.ts";
 import type { JsonObject, Progress } from "../pack/content.ts";
 import type { RequestOptions } from "./meta-tools/meta-tool.ts";
-import { Rounds } from "./rounds.ts";
+import { Rounds, type Work } from "./rounds.ts";
 
 const RELAYED = ["elicitation", "sampling", "roots"];
 const anyAnswer = z.looseObject({});
@@ -42,22 +42,24 @@ export function createRelay(server: Server, session: Session, { exclusive, onCal
     const { mcpReq } = context;
     const envelope: JsonObject | undefined = mcpReq.envelope;
     const modernClaims = envelope?.[CLIENT_CAPABILITIES_META_KEY];
-    const { progressToken: _ours, ...meta } = mcpReq._meta ?? {};
-    const facts = {
-      id: session.id ?? randomUUID(),
-      capabilities: relayedPart(modernClaims ?? server.getClientCapabilities()),
-      exclusive,
-      onlyInRequests: Boolean(modernClaims),
-      meta,
-      watchRoots,
-    };
-    const run = (options: RequestOptions, ask: Peer["ask"], answers: Peer["answers"]): Promise<object> => {
-      const peer = { ...facts, ask, answers };
+    const run: Work = async ({ signal, onProgress }, ask, answers) => {
+      const peer: Peer = {
+        id: session.id ?? randomUUID(),
+        capabilities: relayedPart(modernClaims ?? server.getClientCapabilities()),
+        exclusive,
+        onlyInRequests: Boolean(modernClaims),
+        meta: mcpReq._meta && withoutToken(mcpReq._meta),
+        watchRoots,
+        ask,
+        answers,
+      };
       if (!session.isShared) session.peer = peer;
       onCall?.(1);
-      return work({ ...options, peer })
-        .then(withoutFiller)
-        .finally(() => onCall?.(-1));
+      try {
+        return withoutFiller(await work({ signal, onProgress, peer }));
+      } finally {
+        onCall?.(-1);
+      }
     };
     const leg = { signal: mcpReq.signal, onProgress: progressOf(context) };
     if (modernClaims) return Rounds.serve(session, answersIn(context), leg, run);
@@ -73,9 +75,14 @@ export function createRelay(server: Server, session: Session, { exclusive, onCal
 }
 
 function relayedPart(declared: unknown): JsonObject {
-  return Object.fromEntries(
-    Object.entries(isObject(declared) ? declared : {}).filter(([key]) => RELAYED.includes(key)),
-  );
+  const relayed: JsonObject = {};
+  if (isObject(declared)) for (const key of RELAYED) if (key in declared) relayed[key] = declared[key];
+  return relayed;
+}
+
+/** The progress token is for us. A server gets one of our own. */
+function withoutToken({ progressToken: _ours, ...meta }: JsonObject): JsonObject {
+  return meta;
 }
 
 function answersIn({ mcpReq }: ServerContext): Peer["answers"] {

@@ -12,7 +12,7 @@ const PASSED_ON = `${STATE_PREFIX}from:`;
 /** A client that has not come back with its answers by then is taken to have gone. */
 const PATIENCE = 10 * 60_000;
 
-type Work = (options: RequestOptions, ask: Peer["ask"], answers: Peer["answers"]) => Promise<object>;
+export type Work = (options: RequestOptions, ask: Peer["ask"], answers: Peer["answers"]) => Promise<object>;
 
 interface Question {
   request: { method: string; params: JsonObject };

@@ -66,15 +66,17 @@ export class Recorder {
     if (type === "pack")
       return { ...stamp, type, pack: event.pack, state: event.state, ms: Math.round(event.ms) };
     const followed = event.owner === undefined ? undefined : this.#follow(event.owner);
-    const base = { ...stamp, session: followed?.label };
+    const session = followed?.label;
     if (type === "call") {
       const { tool, route, error } = event;
       const after = followed && route !== "dependency" ? learn(followed, event, t, lessons) : undefined;
-      return { ...base, type, tool, route, ms: Math.round(event.ms * 10) / 10, error, after };
+      // With no spread, which is slow, since this is the commonest record.
+      return { v: FORMAT, t, session, type, tool, route, ms: Math.round(event.ms * 10) / 10, error, after };
     }
     if (!followed) return undefined;
 
     const { trail } = followed;
+    const base = { ...stamp, session };
     if (type === "list") {
       const { reach, listed, profile, tools, tokens } = event;
       trail.isListed = (id) => listed.some((tool) => tool.id === id);

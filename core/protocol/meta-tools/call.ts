@@ -5,6 +5,7 @@ import type { Session } from "../../kernel/session.ts";
 import type { Tool } from "../../kernel/tool.ts";
 import type { JsonObject } from "../../pack/content.ts";
 import { hostTool } from "../host-pack.ts";
+import { callInSession } from "../tool-call.ts";
 import { type MetaTool, OPEN_OBJECT, objectOf, runMetaTool, TEXT } from "./meta-tool.ts";
 
 /** What models write for `arguments`. */
@@ -49,7 +50,7 @@ function callThrough(
       if (own) return runMetaTool(own, context, gather(own.definition, args.inner, args.beside), options);
       const tool = await context.find(name);
       const given = gather(tool.definition(), args.inner, args.beside);
-      return context.session.call(tool.name, given, { ...options, route }).catch((error: unknown) => {
+      return callInSession(context.session, tool, given, { ...options, route }).catch((error: unknown) => {
         if (error instanceof PackmuxError && error.code === "TOOL_DIRECT_ONLY")
           error.message += ` ${howToCallDirectly(context.session, tool)}`;
         throw error;
