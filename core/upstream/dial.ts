@@ -63,7 +63,9 @@ async function dialAddress(address: Address, options: DialOptions): Promise<Line
       cause: error,
     });
     if (address.type || !NOT_STREAMABLE.includes(statusOf(error) ?? 0)) throw failure;
-    return dialAddress({ ...address, type: "sse" }, options).catch(() => Promise.reject(failure));
+    return dialAddress({ ...address, type: "sse" }, options).catch((second: unknown) =>
+      Promise.reject(options.signal?.aborted ? second : failure),
+    );
   }
 }
 

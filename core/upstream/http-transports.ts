@@ -3,12 +3,14 @@ import {
   isJSONRPCRequest,
   type JSONRPCMessage,
   ProtocolErrorCode,
+  SdkHttpError,
   SSEClientTransport,
   SseError,
   StreamableHTTPClientTransport,
   type StreamableHTTPClientTransportOptions,
   type Transport,
 } from "@modelcontextprotocol/client";
+import * as z from "zod";
 import { waitAtMost } from "../kernel/time-limit.ts";
 import { STREAM_ENDED } from "./stream-ended.ts";
 
@@ -29,13 +31,32 @@ class HttpTransport extends StreamableHTTPClientTransport {
     if (!isJSONRPCRequest(message) || options?.onRequestStreamEnd) return super.send(message, options);
     const error = { code: ProtocolErrorCode.InternalError, message: STREAM_ENDED };
     const onRequestStreamEnd = (): void => this.onmessage?.({ jsonrpc: "2.0", id: message.id, error });
-    return super.send(message, { ...options, onRequestStreamEnd });
+    return super.send(message, { ...options, onRequestStreamEnd }).catch((failure: unknown) => {
+      const unknown = unknownMethodIn(failure);
+      if (unknown?.id !== message.id) throw failure;
+      this.onmessage?.({ jsonrpc: "2.0", ...unknown });
+    });
   }
 
   /** The SDK would leave the session behind on the server. */
   override async close(): Promise<void> {
     await waitAtMost(FAREWELL, this.terminateSession());
     await super.close();
+  }
+}
+
+const unknownMethod = z.object({
+  id: z.union([z.string(), z.number()]),
+  error: z.object({ code: z.literal(ProtocolErrorCode.MethodNotFound), message: z.string() }),
+});
+
+/** In 2026-07-28 this answer comes with a 404, which the SDK reports as a failure of the transport. */
+function unknownMethodIn(failure: unknown): z.output<typeof unknownMethod> | undefined {
+  if (!(failure instanceof SdkHttpError) || failure.status !== 404) return undefined;
+  try {
+    return unknownMethod.parse(JSON.parse(String(failure.data.text)));
+  } catch {
+    return undefined;
   }
 }
 

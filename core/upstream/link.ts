@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import {
   CLIENT_CAPABILITIES_META_KEY,
   Client,
@@ -14,7 +15,7 @@ import * as z from "zod";
 import { isObject } from "../common/json.ts";
 import { fault, messageOf } from "../kernel/errors.ts";
 import type { Invocation, Peer } from "../kernel/pack.ts";
-import { LONGEST_TIMER } from "../kernel/time-limit.ts";
+import { LONGEST_TIMER, untilAborted } from "../kernel/time-limit.ts";
 import type { JsonObject, ToolResult } from "../pack/content.ts";
 import { createLog, type Log } from "../system/log.ts";
 import { VERSION } from "../system/version.ts";
@@ -24,6 +25,8 @@ import { STREAM_ENDED } from "./stream-ended.ts";
 
 /** Servers send their list changes in bursts. */
 const RELIST_DELAY = 50;
+const FIRST_RELISTEN = 1_000;
+const LONGEST_RELISTEN = 30_000;
 
 const anyResult = withInputRequired(z.looseObject({}));
 
@@ -88,7 +91,10 @@ export class Link {
   static async connect(transport: Transport, options: LinkOptions): Promise<Link> {
     const link = new Link(options);
     try {
-      await link.#client.connect(transport, { signal: options.signal, timeout: LONGEST_TIMER });
+      const { signal } = options;
+      // The SDK heeds the signal neither in its version probe nor while an SSE stream opens.
+      await untilAborted(signal, link.#client.connect(transport, { signal, timeout: LONGEST_TIMER }));
+      void link.#keepListening();
       await link.#list(options.signal);
       // A server that asked for the client's roots must have taken them in before its first call.
       if (await link.#questions.answered()) await link.#list(options.signal);
@@ -178,6 +184,24 @@ export class Link {
     );
     this.#listed = listing.catch(() => {});
     return listing;
+  }
+
+  /** A 2026-07-28 server tells of changes on one stream, which the SDK does not open again once it has ended. */
+  async #keepListening(): Promise<void> {
+    const first = this.#client.autoOpenedSubscription;
+    if (!first || !Object.values(first.honoredFilter).some(Boolean)) return;
+    await first.closed;
+    for (let pause = FIRST_RELISTEN; this.isOpen;) {
+      await sleep(pause, undefined, { ref: false });
+      const next = await this.#client.listen(first.honoredFilter).catch(() => undefined);
+      // For the changes that were missed meanwhile.
+      if (next) this.#relistSoon();
+      const since = performance.now();
+      await next?.closed;
+      // A proxy may cut a quiet stream every minute, which is no reason to wait longer each time.
+      const hasLasted = performance.now() - since > LONGEST_RELISTEN;
+      pause = hasLasted ? FIRST_RELISTEN : Math.min(pause * 2, LONGEST_RELISTEN);
+    }
   }
 
   #relistSoon(): void {

@@ -82,6 +82,37 @@ test("every listed schema is portable, and every tool stays callable with its ow
   expect(await host.text("s__recursive", { child: { child: { name: [] } } })).toContain("ARGUMENTS_INVALID");
 });
 
+test("an odd prompt, resource or template is left out with a warning, and costs no client its list", async () => {
+  const answers = {
+    "prompts/list": {
+      prompts: [
+        { name: "odd_prompt", arguments: [{}] },
+        { name: "good", more: 1 },
+      ],
+    },
+    "resources/list": {
+      resources: [
+        { name: "odd_resource", uri: "x://1", mimeType: null },
+        { name: "good", uri: "x://2" },
+      ],
+    },
+    "resources/templates/list": {
+      resourceTemplates: [
+        { name: "odd_template", uriTemplate: "y://{a}", description: 1 },
+        { name: "good", uriTemplate: "z://{a}" },
+      ],
+    },
+  };
+  const dir = faultyProject({ s: { capabilities: { prompts: {}, resources: {} }, answers } });
+  const { stderr } = await packmux(dir, ["index"]);
+  const { client } = await connect(dir);
+  expect((await client.listPrompts()).prompts).toMatchObject([{ name: "s__good" }]);
+  expect((await client.listResources()).resources).toMatchObject([{ name: "good" }]);
+  expect((await client.listResourceTemplates()).resourceTemplates).toMatchObject([{ name: "good" }]);
+  for (const kind of ["prompt", "resource", "template"])
+    expect(stderr).toMatch(new RegExp(`"odd_${kind}".*left out`));
+});
+
 test("odd, long and colliding names are all callable, whatever the order of loading", async () => {
   const names = ["search", "a.b", "a_b", "x__y", `${"n".repeat(79)}1`, `${"n".repeat(79)}2`, "load_tools"];
   const entry = { prefix: false };
