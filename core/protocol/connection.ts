@@ -4,6 +4,9 @@ import type { Log } from "../system/log.ts";
 import type { Conversation } from "./conversation.ts";
 import { createServer, type ServerOptions } from "./server.ts";
 
+/** What the SDK's stdio transport says before it closes. It has read no id that could be answered. */
+const OVERFLOW = /^ReadBuffer exceeded maximum size of (\d+) bytes/;
+
 export interface Connection {
   /** Resolves when either side has ended the connection and its session has let go of its packs. */
   closed: Promise<void>;
@@ -22,7 +25,11 @@ export async function connect(
   options: ConnectionOptions,
 ): Promise<Connection> {
   const { protocol, log } = options;
-  const onerror = (error: Error): void => log.debug(`protocol: ${error.message}`);
+  const onerror = ({ message }: Error): void => {
+    const [, limit] = OVERFLOW.exec(message) ?? [];
+    if (limit) log.error(`The client sent a message of over ${limit} bytes, which ends the connection.`);
+    else log.debug(`protocol: ${message}`);
+  };
   const ownerOnClose = transport.onclose;
   transport.onclose = undefined;
 

@@ -101,6 +101,17 @@ test("neither a pack's prints and stray errors nor a garbled request disturb the
   for (const message of wire.messages()) expect(message.jsonrpc).toBe("2.0");
 });
 
+test("a request of up to 10 MiB is served, and a larger one ends the server with the reason", async () => {
+  const wire = await openWire(dir);
+  const padded = (bytes) => ({ _meta: { padding: "x".repeat(bytes) } });
+  expect((await wire.request("ping", padded(10 * 2 ** 20 - 100))).result).toEqual({});
+  // The server may leave before it has read the rest.
+  wire.child.stdin.on("error", () => {});
+  wire.send({ id: "large", method: "ping", params: padded(10 * 2 ** 20) });
+  await wire.exited;
+  expect(wire.seen.stderr).toContain("a message of over 10485760 bytes, which ends the connection");
+});
+
 test.for([
   ["stdin closes", (child) => child.stdin.end()],
   ["SIGTERM arrives", (child) => child.kill("SIGTERM")],
