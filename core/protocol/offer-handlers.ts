@@ -11,12 +11,11 @@ import { isPending } from "../kernel/pack.ts";
 import type { Session } from "../kernel/session.ts";
 import type { JsonObject } from "../pack/content.ts";
 import type { Conversation } from "./conversation.ts";
-import type { RequestOptions } from "./meta-tools/meta-tool.ts";
+import { type RequestOptions, WAIT_FOR_INDEX } from "./meta-tools/meta-tool.ts";
 import { offersOf, type OfferTable, type Origin } from "./offers.ts";
 import type { Relay } from "./relay.ts";
 import { protocolErrorOf } from "./server-errors.ts";
 
-const WAIT_FOR_INDEX = 3_000;
 const NO_COMPLETIONS = { completion: { values: [] } };
 
 /** Some clients spend tokens on a server that has resources, so they are declared only where there may be any. */
@@ -33,7 +32,7 @@ export function serveOffers(server: Server, conversation: Conversation, relay: R
     await conversation.indexed(WAIT_FOR_INDEX);
     return offersOf(session);
   };
-  // The SDK checks the shapes when it writes them out.
+  // Answers pass unchecked: an odd one fails only its own request, at the client.
   const forward = (
     context: ServerContext,
     work: (offers: OfferTable, options: RequestOptions) => Promise<object>,
@@ -70,7 +69,7 @@ export function serveOffers(server: Server, conversation: Conversation, relay: R
         .then((answer) => privately(underUri(answer, holder.ownName, uri)));
       return others.length > 0 ? reading.catch(() => read(others, options)) : reading;
     };
-    return forward(context, (offers, options) => read(offers.holdersOf(uri), options));
+    return forward(context, (offers, options) => read(offers.holdersOf(uri, session), options));
   });
 
   server.setRequestHandler("completion/complete", ({ method, params: { _meta, ...params } }, context) =>
@@ -79,7 +78,7 @@ export function serveOffers(server: Server, conversation: Conversation, relay: R
       const origin =
         ref.type === "ref/prompt"
           ? (offers.prompt(ref.name) ?? unknownPrompt(ref.name))
-          : offers.holdersOf(ref.uri)[0];
+          : offers.holdersOf(ref.uri, session)[0];
       if (!origin?.pack.manifest.offers?.completions) return NO_COMPLETIONS;
       const own = {
         ...params,

@@ -15,11 +15,12 @@ export interface Origin {
   ownName: string;
 }
 
+/** Sessions can share a reach, so a table holds nothing of any one session. */
 const tables = new WeakMap<Reach, OfferTable>();
 
-export function offersOf(session: Session): OfferTable {
-  const table = tables.get(session.reach) ?? new OfferTable(session);
-  tables.set(session.reach, table);
+export function offersOf({ reach }: Session): OfferTable {
+  const table = tables.get(reach) ?? new OfferTable(reach);
+  tables.set(reach, table);
   return table;
 }
 
@@ -44,16 +45,14 @@ export class OfferTable {
   readonly prompts: Offers["prompts"] = [];
   readonly resources: Offers["resources"] = [];
   readonly resourceTemplates: Offers["resourceTemplates"] = [];
-  readonly #session: Session;
   readonly #packs: readonly Pack[];
   readonly #prompts = new Map<string, Origin>();
   /** By URI and by template. */
   readonly #resources = new Map<string, Pack>();
 
-  constructor(session: Session) {
-    this.#session = session;
+  constructor(reach: Reach) {
     // A profile that picks some of a server's tools does not mean to open all of its data.
-    this.#packs = session.reach.wholePacks().filter((pack) => pack.manifest.offers);
+    this.#packs = reach.wholePacks().filter((pack) => pack.manifest.offers);
     for (const pack of this.#packs) {
       const { prompts = [], resources = [], resourceTemplates = [] } = pack.manifest.offers ?? {};
       for (const prompt of prompts) {
@@ -74,12 +73,11 @@ export class OfferTable {
   }
 
   /** The packs to ask for a URI, in order. A link in a result is often in no list, but its server is open. */
-  holdersOf(uri: string): Origin[] {
+  holdersOf(uri: string, session: Session): Origin[] {
     const known = this.#originOf(uri);
     if (known) return [known];
-    const { kernel, reach } = this.#session;
     const mayHaveIt = (pack: Pack): boolean =>
-      this.#packs.length === 1 || kernel.loader.stateOf(reach.catalog.resolve(pack)).state === "open";
+      this.#packs.length === 1 || session.kernel.loader.stateOf(session.resolve(pack)).state === "open";
     return this.#packs.filter(mayHaveIt).map((pack) => ({ pack, ownName: uri }));
   }
 

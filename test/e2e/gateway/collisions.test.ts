@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
 import { connect, packmux } from "../../support/client.ts";
+import { connectHttp, serveHttp } from "../../support/http.ts";
 import { project } from "../../support/project.ts";
-import { workshopServer } from "../../support/servers.ts";
+import { faultyProject, workshopServer } from "../../support/servers.ts";
 
 test("two servers with the same resources and prompts each keep their own", async () => {
   const shop = (OWNER, more) => ({ ...workshopServer("v1"), env: { OWNER }, ...more });
@@ -26,6 +27,22 @@ test("two servers with the same resources and prompts each keep their own", asyn
 
   const { prompts } = await client.listPrompts();
   expect(new Set(prompts.map(({ name }) => name)).size).toBe(2);
+});
+
+test("a resource that is in no list is read from the server that this client has open", async () => {
+  const server = (text) => ({
+    entry: { shared: false },
+    capabilities: { resources: {} },
+    answers: { "resources/read": { contents: [{ uri: "made://now", text }] } },
+  });
+  const dir = faultyProject({ a: server("of a"), b: server("of b") });
+  await packmux(dir, ["index"]);
+  const { url } = await serveHttp(dir);
+  for (const name of ["a", "b"]) {
+    const { client, json } = await connectHttp(url);
+    await json("call_tool", { name: `${name}/echo` });
+    expect((await client.readResource({ uri: "made://now" })).contents[0].text).toBe(`of ${name}`);
+  }
 });
 
 test("a server and a pack of one name are refused with both places and the way out", async () => {
