@@ -6,7 +6,7 @@ import { jsonLog, writeJsonLine } from "../system/json-log.ts";
 import { type ServeFlags, startServing } from "./runtime.ts";
 
 export async function run(flags: ServeFlags & { http: string }): Promise<void> {
-  const address = parseAddress(flags.http, "--http");
+  const address = parseAddress(flags.http);
   const isCollected = !process.stderr.isTTY;
   const runtime = await startServing({ ...flags, log: isCollected ? jsonLog(flags.verbose) : undefined });
   try {

@@ -5,6 +5,7 @@ import { fault } from "../kernel/errors.ts";
 import { reachUnder } from "../kernel/policy.ts";
 import { sumTokens } from "../kernel/tokens.ts";
 import type { Tool } from "../kernel/tool.ts";
+import { profileNames } from "../protocol/profile-names.ts";
 import { saving } from "../protocol/report.ts";
 import { clip, count, oneLine } from "../system/text.ts";
 import { KEPT_DAYS, usageFolder } from "../usage/files.ts";
@@ -35,8 +36,7 @@ export async function run(flags: Flags): Promise<void> {
     const summary = await summarize(usageFolder(setup), { days });
     if (!setup.settings.usage) runtime.log.warn('The config has "usage": false, so nothing new is recorded.');
     const [unknown] = flags.profile ? runtime.converse().session.profile.unknown : [];
-    if (unknown)
-      throw fault("PROFILE_UNKNOWN", unknown, nearest(unknown, [...setup.settings.profiles.keys()]));
+    if (unknown) throw fault("PROFILE_UNKNOWN", unknown, nearest(unknown, profileNames(kernel)));
     if (flags.suggest || flags.apply) return runSuggest(runtime, summary, flags);
 
     const unused = neverUsed(reachUnder(kernel.policy, kernel.catalog, []).tools, summary);

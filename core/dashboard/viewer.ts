@@ -1,3 +1,4 @@
+import { TOKEN_OWNER } from "../common/owners.ts";
 import { PackmuxError } from "../kernel/errors.ts";
 import type { Reach } from "../kernel/reach.ts";
 import type { Conversation, ConversationOptions } from "../protocol/conversation.ts";
@@ -30,7 +31,7 @@ export class Viewer {
 
   /** A tied token gets its own opening of a server that is not shared, as it does over MCP. */
   get ownership(): ConversationOptions {
-    return this.isTied ? { sharedBy: `token:${this.bearer.name}` } : {};
+    return this.isTied ? { sharedBy: TOKEN_OWNER + this.bearer.name } : {};
   }
 
   /** As a client with this token would have it, having asked for this profile or for none. */

@@ -2,7 +2,6 @@ import { once } from "node:events";
 import { text } from "node:stream/consumers";
 import spawn from "cross-spawn";
 import { fault, messageOf } from "../kernel/errors.ts";
-import type { Env } from "../system/paths.ts";
 import { redactor, secretsIn } from "../system/secrets.ts";
 
 const LINES_SHOWN = 15;
@@ -10,17 +9,8 @@ const LINES_SHOWN = 15;
 const BOILERPLATE = /^npm (error|ERR!)\s*(\d*\s*$|A complete log|\s+at )|^npm (warn|notice)|^\s*$/i;
 
 /** Runs a package manager to its end and gives its output. It keeps the terminal, where git may ask for a password. */
-export async function runManager(
-  command: string,
-  args: readonly string[],
-  cwd: string,
-  env: Env = {},
-): Promise<string> {
-  const child = spawn(command, args, {
-    cwd,
-    env: { ...process.env, ...env },
-    stdio: ["ignore", "pipe", "pipe"],
-  });
+export async function runManager(command: string, args: readonly string[], cwd: string): Promise<string> {
+  const child = spawn(command, args, { cwd, stdio: ["ignore", "pipe", "pipe"] });
   const output = Promise.all(
     [child.stdout, child.stderr].map(async (stream) => (stream ? text(stream) : "")),
   );

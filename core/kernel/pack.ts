@@ -5,7 +5,7 @@ import type { Manifest } from "./manifest.ts";
 /** A cheap manifest and an expensive thing to open. */
 export interface Pack {
   name: string;
-  kind: "module" | "server" | "skills" | "host";
+  kind: "module" | "server" | "skills";
   manifest: Manifest;
   /** Changes when the code or its settings do, so that an open pack is known to be outdated. */
   revision: string;

@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type Server, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
-import { isLoopback } from "./tokens.ts";
+import { isLocalhost } from "./tokens.ts";
 
 const ANY_FREE_PORT = "http://127.0.0.1:0/callback";
 
@@ -28,7 +28,7 @@ export class Redirect {
 
   static async listen(wanted = ANY_FREE_PORT): Promise<Redirect> {
     const url = URL.canParse(wanted) ? new URL(wanted) : undefined;
-    if (url?.protocol !== "http:" || !isLoopback(url.hostname))
+    if (url?.protocol !== "http:" || !isLocalhost(url.hostname))
       throw new Error(
         'its "redirectUri" must start with http://127.0.0.1, http://localhost or http://[::1].',
       );

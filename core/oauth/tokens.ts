@@ -65,14 +65,15 @@ export async function revoke(login: Login, oauth: OAuthSettings): Promise<boolea
     .ok;
 }
 
-export function isLoopback(hostname: string): boolean {
+/** Not all of 127.0.0.0/8: a redirect is listened for on these alone. */
+export function isLocalhost(hostname: string): boolean {
   return ["localhost", "127.0.0.1", "[::1]"].includes(hostname);
 }
 
 /** Whether a secret may be sent there. */
 export function isSafe(url: string): boolean {
   const { protocol, hostname } = new URL(url);
-  return protocol === "https:" || (protocol === "http:" && isLoopback(hostname));
+  return protocol === "https:" || (protocol === "http:" && isLocalhost(hostname));
 }
 
 /** A failure in one line, without the secrets that the provider may quote. */

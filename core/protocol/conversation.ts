@@ -1,7 +1,6 @@
 import { didYouMean, nearest } from "../common/nearest.ts";
 import { fault, PackmuxError } from "../kernel/errors.ts";
 import type { ToolDefinition } from "../kernel/manifest.ts";
-import { BUILT_IN_PROFILES } from "../kernel/names.ts";
 import { isPending, type Pack } from "../kernel/pack.ts";
 import type { CallOptions } from "../kernel/pipeline.ts";
 import { reachUnder } from "../kernel/policy.ts";
@@ -29,7 +28,8 @@ import {
   WAIT_FOR_INDEX,
 } from "./meta-tools/meta-tool.ts";
 import { searchTools } from "./meta-tools/search.ts";
-import { OfferTable } from "./offers.ts";
+import { offersOf } from "./offers.ts";
+import { profileNames } from "./profile-names.ts";
 import { callInSession } from "./tool-call.ts";
 
 const META_TOOLS: Record<MetaTools, readonly MetaTool[]> = {
@@ -77,11 +77,7 @@ export class Conversation implements MetaContext {
   /** What is wrong with the choice of profile. */
   warnings(): string[] {
     const { profile, kernel } = this.session;
-    const known = [
-      ...BUILT_IN_PROFILES,
-      ...kernel.policy.profiles.keys(),
-      ...kernel.catalog.packs.map(({ name }) => name),
-    ];
+    const known = profileNames(kernel);
     return profile.unknown.map(
       (name) =>
         `There is no profile "${name}", so only the core tools stand for it.${didYouMean(nearest(name, known, 1))}`,
@@ -209,7 +205,7 @@ export class Conversation implements MetaContext {
 
   #withOwnLinks(result: ToolResult, { pack }: Tool): ToolResult {
     if (!pack.manifest.offers || !result.content.some(({ type }) => type === "resource_link")) return result;
-    return new OfferTable(this.session).withOwnLinks(result, pack);
+    return offersOf(this.session).withOwnLinks(result, pack);
   }
 
   /** A direct call may also have meant a meta-tool, of which the session knows nothing. */

@@ -15,7 +15,6 @@ export interface Origin {
   ownName: string;
 }
 
-/** Sessions can share a reach, so a table holds nothing of any one session. */
 const tables = new WeakMap<Reach, OfferTable>();
 
 export function offersOf({ reach }: Session): OfferTable {

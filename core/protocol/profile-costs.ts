@@ -1,4 +1,3 @@
-import type { Kernel } from "../kernel/kernel.ts";
 import { BUILT_IN_PROFILES } from "../kernel/names.ts";
 import type { Conversation } from "./conversation.ts";
 import { costOf } from "./report.ts";
@@ -19,12 +18,6 @@ export interface ProfileCost {
   /** What a session starts with. */
   tools: string[];
   tokens: number;
-}
-
-/** Every name that can be chosen as a profile. */
-export function profileNames({ policy, catalog }: Kernel): string[] {
-  const packs = catalog.packs.map(({ name }) => name);
-  return [...new Set([...BUILT_IN_PROFILES, ...policy.profiles.keys(), ...packs])];
 }
 
 /** Of a new conversation under the profile of this name. */

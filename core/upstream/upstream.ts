@@ -9,7 +9,8 @@ import type { BackOff } from "./back-off.ts";
 import { type Line, statusOf } from "./dial.ts";
 import type { Link } from "./link.ts";
 
-const LONGEST_REASON = 4_000;
+/** Room for the end of a server's stderr. */
+export const LONGEST_REASON = 4_000;
 const MAX_CALLERS = 10_000;
 
 /** What outlasts one opening of a server. */

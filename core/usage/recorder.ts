@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { LRUCache } from "lru-cache";
+import { TOKEN_OWNER } from "../common/owners.ts";
 import type { EventMap } from "../kernel/events.ts";
 import type { Reach } from "../kernel/reach.ts";
 import { sumTokens } from "../kernel/tokens.ts";
@@ -102,7 +103,7 @@ export class Recorder {
   }
 
   #follow(owner: string): Followed {
-    const isShared = owner.startsWith("token:");
+    const isShared = owner.startsWith(TOKEN_OWNER);
     const followed = this.#sessions.get(owner) ?? {
       trail: new Trail(isShared),
       label: isShared ? owner : owner.replaceAll("-", "").slice(0, 12),

@@ -1,3 +1,4 @@
+import { TOKEN_OWNER } from "../common/owners.ts";
 import type { UsageRecord } from "./records.ts";
 
 /** A client's connection, or a token, outlives many conversations. After this long a pause another has begun. */
@@ -68,7 +69,7 @@ export class Sittings {
 
     // Among the callers who share a token, only the latest answer is likely to be this one's.
     if (record.type !== "call")
-      sitting.carried = record.tokens + (label.startsWith("token:") ? 0 : sitting.carried);
+      sitting.carried = record.tokens + (label.startsWith(TOKEN_OWNER) ? 0 : sitting.carried);
     this.#tokens.full += list.full * (first + (record.type === "call" ? 1 : 0));
     this.#tokens.listed += list.tokens * (first + 1);
     this.#tokens.searching += sitting.carried;

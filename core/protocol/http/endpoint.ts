@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { isInitializeRequest, isLegacyRequest } from "@modelcontextprotocol/server";
 import { isObject } from "../../common/json.ts";
+import { TOKEN_OWNER } from "../../common/owners.ts";
 import { BUILT_IN_PROFILES } from "../../kernel/names.ts";
 import { PackmuxError } from "../../kernel/errors.ts";
 import { lazy } from "../../system/lazy.ts";
@@ -108,7 +109,7 @@ export class Endpoint {
 
   #share(key: string, bearer: Bearer, profile: string | undefined): void {
     const options = {
-      sharedBy: `token:${bearer.name}`,
+      sharedBy: TOKEN_OWNER + bearer.name,
       results: this.#stateless ? this.#sharedResults : undefined,
     };
     // It holds nothing that a client would miss, and each spelling of a profile has one.

@@ -13,12 +13,12 @@ export interface ListenAddress {
   port: number;
 }
 
-/** Reads `[HOST:]PORT`. */
-export function parseAddress(typed: string, flag: string): ListenAddress {
+/** Reads the `[HOST:]PORT` of `--http`. */
+export function parseAddress(typed: string): ListenAddress {
   const [, host, port] =
     /^(?:http:\/\/)?(?:\[?(.*?)\]?:)?(\d{1,5})(?:\/(?:mcp)?)?$/i.exec(typed.trim()) ?? [];
   if (!port || Number(port) > 65_535)
-    throw fault("USAGE", `${flag}: "${typed}" is not [HOST:]PORT, such as 3000 or 0.0.0.0:3000.`);
+    throw fault("USAGE", `--http: "${typed}" is not [HOST:]PORT, such as 3000 or 0.0.0.0:3000.`);
   return { host: host?.toLowerCase() || "127.0.0.1", port: Number(port) };
 }
 

@@ -4,6 +4,7 @@ import { Placeholders } from "../../config/placeholders.ts";
 import { fault, type PackmuxError } from "../../kernel/errors.ts";
 import type { Kernel } from "../../kernel/kernel.ts";
 import { chooseProfile } from "../../kernel/policy.ts";
+import { profileNames } from "../profile-names.ts";
 import type { HttpHost } from "./context.ts";
 
 /** Who a request comes from. */
@@ -65,10 +66,10 @@ export class Tokens {
 }
 
 /** An unknown profile stands for `core`, which may be more than the token was given. */
-function profileProblem({ policy, catalog }: Kernel, profile: string): string | undefined {
-  const [unknown] = chooseProfile(policy, catalog, { profile }).unknown;
+function profileProblem(kernel: Kernel, profile: string): string | undefined {
+  const [unknown] = chooseProfile(kernel.policy, kernel.catalog, { profile }).unknown;
   if (unknown === undefined) return undefined;
-  const near = nearest(unknown, [...policy.profiles.keys(), ...catalog.packs.map((pack) => pack.name)], 1);
+  const near = nearest(unknown, profileNames(kernel), 1);
   return `profile: there is no profile or pack "${unknown}".${didYouMean(near)}`;
 }
 

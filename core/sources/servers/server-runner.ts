@@ -10,14 +10,12 @@ import { clip } from "../../system/text.ts";
 import { BackOff } from "../../upstream/back-off.ts";
 import { dial, type Line } from "../../upstream/dial.ts";
 import type { Listing } from "../../upstream/listing.ts";
-import { type ServerHistory, Upstream } from "../../upstream/upstream.ts";
+import { LONGEST_REASON, type ServerHistory, Upstream } from "../../upstream/upstream.ts";
 import type { SourceContext } from "../context.ts";
 import type { Launch } from "./launch.ts";
 import type { Secrets } from "./secrets.ts";
 import { ancestry } from "./self.ts";
 import { serverManifest } from "./server-manifest.ts";
-
-const LONGEST_REASON = 4_000;
 
 /** Indexing speaks for no client, so it claims nothing. */
 const NOBODY: Peer = {

@@ -1,0 +1,2 @@
+/** Starts the name of an owner that stands for all callers of one token. The usage log stores it. */
+export const TOKEN_OWNER = "token:";
