@@ -1,5 +1,5 @@
 import type { Searchable } from "../kernel/searcher.ts";
-import { append } from "../system/lists.ts";
+import { idsOf, type SortedTable, sortedTable } from "./sorted-table.ts";
 import { corrections } from "./spelling.ts";
 import { fold, isStopWord, wordsOf } from "./words.ts";
 
@@ -28,24 +28,25 @@ interface Mention {
   bearers: number[];
 }
 
-/** Finds the tools that a query names. A tool is known by its place in the catalog. */
+/** The letters of each tool's own, qualified and listed name. A tool is known by its place in the catalog. */
+export function spellingsOf(tools: readonly Searchable[]): SortedTable {
+  return sortedTable(
+    tools.flatMap(({ name, ownName, pack }, id) => {
+      const own = lettersOf(ownName);
+      const spellings = new Set([own, lettersOf(pack.name) + own, lettersOf(name)]);
+      return [...spellings].filter(Boolean).map((letters) => [letters, id] as const);
+    }),
+  );
+}
+
+/** Finds the tools that a query names. */
 export class NameTable {
   readonly #tools: readonly Searchable[];
-  readonly #byLetters = new Map<string, number[]>();
-  readonly #spellings: string[];
+  readonly #spellings: SortedTable;
 
-  constructor(tools: readonly Searchable[]) {
+  constructor(tools: readonly Searchable[], spellings: SortedTable) {
     this.#tools = tools;
-    tools.forEach(({ name, ownName, pack }, id) => {
-      const own = lettersOf(ownName);
-      const qualified = lettersOf(pack.name) + own;
-      const listed = name === ownName ? own : lettersOf(name);
-      append(this.#byLetters, own, id);
-      append(this.#byLetters, qualified, id);
-      if (listed !== own && listed !== qualified) append(this.#byLetters, listed, id);
-    });
-    this.#byLetters.delete("");
-    this.#spellings = [...this.#byLetters.keys()];
+    this.#spellings = spellings;
   }
 
   /** The likeliest bearer of each name in the query, then the other bearers. `scores` choose among equals. */
@@ -70,17 +71,14 @@ export class NameTable {
   }
 
   #lookUp(text: string): number[] {
-    return (
-      this.#byLetters.get(lettersOf(text)) ??
-      this.#byLetters.get(lettersOf(text.replace(CLIENT_PREFIX, ""))) ??
-      []
-    );
+    const ids = idsOf(this.#spellings, lettersOf(text));
+    if (ids.length > 0 || !CLIENT_PREFIX.test(text)) return ids;
+    return idsOf(this.#spellings, lettersOf(text.replace(CLIENT_PREFIX, "")));
   }
 
   #nearest(text: string): number[] {
-    return corrections(lettersOf(text), this.#spellings, 1).flatMap(
-      (letters) => this.#byLetters.get(letters) ?? [],
-    );
+    const meant = new Set(corrections(lettersOf(text), this.#spellings.keys, 1));
+    return [...meant].flatMap((letters) => idsOf(this.#spellings, letters));
   }
 
   /** `read_file` is always a name. `search` is one in a list of names or after a cue, and else only a word. */

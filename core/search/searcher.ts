@@ -2,7 +2,7 @@ import type { Explanation, Searchable, SearchOutcome, SearchRequest } from "../k
 import { best } from "./best.ts";
 import type { SearchContext } from "./context.ts";
 import { fuse, pointsOf } from "./fusion.ts";
-import { keywordIndex } from "./keyword/index-cache.ts";
+import { catalogIndex } from "./index-cache.ts";
 import { KeywordRanker } from "./keyword/ranker.ts";
 import { learnedScores } from "./learned.ts";
 import { NameTable } from "./names.ts";
@@ -63,8 +63,11 @@ export class ToolSearch {
   index(tools: readonly Searchable[]): Indexed {
     const known = this.#catalogs.get(tools);
     if (known) return known;
-    const { index, saved = this.#saved } = keywordIndex(tools, this.#context);
-    const indexed = { names: new NameTable(tools), keywords: new KeywordRanker(index) };
+    const { index, saved = this.#saved } = catalogIndex(tools, this.#context);
+    const indexed = {
+      names: new NameTable(tools, index.spellings),
+      keywords: new KeywordRanker(index.keywords),
+    };
     this.#catalogs.set(tools, indexed);
     this.#saved = saved;
     return indexed;

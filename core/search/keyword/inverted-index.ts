@@ -1,5 +1,6 @@
 import { stemmer } from "stemmer";
 import type { Searchable } from "../../kernel/searcher.ts";
+import { type SortedTable, sortedTable } from "../sorted-table.ts";
 import { type Field, NAME_FIELD, PACK_FIELDS, TOOL_FIELDS } from "./fields.ts";
 import { Vocabulary } from "./vocabulary.ts";
 
@@ -19,8 +20,8 @@ export interface Postings extends Lists {
 /** Plain data, which can be stored. A tool is known by its place in the catalog, a word by its place in `words`. */
 export interface KeywordIndex {
   words: string[];
-  /** The stem of each word. */
-  stems: string[];
+  byWord: SortedTable;
+  byStem: SortedTable;
   tools: Postings;
   packs: Postings;
   packOfTool: Uint32Array;
@@ -42,7 +43,8 @@ export function buildIndex(tools: readonly Searchable[]): KeywordIndex {
   const words = vocabulary.words();
   return {
     words,
-    stems: words.map((word) => stemmer(word)),
+    byWord: sortedTable(words.map((word, id) => [word, id])),
+    byStem: sortedTable(words.map((word, id) => [stemmer(word), id])),
     tools: invert([names, ...toolTexts], tools.length, words.length),
     packs: invert(packTexts, packs.length, words.length),
     packOfTool: Uint32Array.from(tools, (tool) => packIds.get(tool.pack.name) ?? 0),

@@ -46,7 +46,8 @@ export class KeywordRanker {
       const start = names.starts[tool] ?? 0;
       const end = names.starts[tool + 1] ?? 0;
       let covered = 0;
-      for (let at = start; at < end; at++) covered += (trust[names.items[at] ?? 0] ?? 0) / (end - start);
+      for (let at = start; at < end; at++) covered += trust[names.items[at] ?? 0] ?? 0;
+      covered /= end - start || 1;
       scores[tool] = (score + (hintScores[tool] ?? 0)) * (1 + SHARE.name * covered * covered);
     }
     return scores;

@@ -5,7 +5,7 @@ import type { SearchContext } from "../context.ts";
 import type { Embedder } from "./embedder.ts";
 import { packText, queryText, toolText, UNRELATED_TEXTS } from "./texts.ts";
 import { VectorCache } from "./vector-cache.ts";
-import { dot, meanCosine, unit } from "./vectors.ts";
+import { dots, meanCosine, unit } from "./vectors.ts";
 
 /** Calls get a turn after this many tools. */
 const SLICE = 200;
@@ -26,7 +26,9 @@ export interface Similarities {
 
 export interface VectorIndex {
   tools: Float32Array[];
-  packs: Map<Searchable["pack"], Float32Array>;
+  packs: Float32Array[];
+  /** For each tool, its pack's place in `packs`. */
+  packOfTool: Uint32Array;
   /** The cosine of unrelated texts: about 0 for some models, and 0.7 for others. */
   floor: number;
   /** How many texts the cache lacked. */
@@ -57,13 +59,16 @@ export class SemanticRanker {
   async score(query: string, tools: readonly Searchable[]): Promise<Similarities> {
     const index = await this.index(tools);
     const [asked = new Float32Array()] = await this.#embed([queryText(query)]);
-    const similarity = (vector: Float32Array): number =>
-      (dot(asked, vector) - index.floor) / (1 - index.floor);
-    const byPack = new Map([...index.packs].map(([pack, vector]) => [pack, similarity(vector)]));
-    return {
-      tools: new Float32Array(index.tools.map(similarity)),
-      packs: new Float32Array(tools.map(({ pack }) => byPack.get(pack) ?? 0)),
+    const similarities = (vectors: readonly Float32Array[]): Float32Array => {
+      const values = dots(asked, vectors);
+      for (let at = 0; at < values.length; at++)
+        values[at] = ((values[at] ?? 0) - index.floor) / (1 - index.floor);
+      return values;
     };
+    const byPack = similarities(index.packs);
+    const packs = new Float32Array(tools.length);
+    for (let id = 0; id < packs.length; id++) packs[id] = byPack[index.packOfTool[id] ?? 0] ?? 0;
+    return { tools: similarities(index.tools), packs };
   }
 
   /** Resolves when what was embedded so far is saved. */
@@ -77,6 +82,7 @@ export class SemanticRanker {
     this.#floor ??= Math.min(meanCosine(await this.#embed(UNRELATED_TEXTS)), 0.9);
     const cache = new VectorCache(this.#context, `${this.#embedder.id} ${this.#width}`);
     const packs = [...new Set(tools.map(({ pack }) => pack))];
+    const places = new Map(packs.map((pack, at) => [pack, at]));
     const texts = packs.map(packText);
     const vectors = texts.map((text) => cache.get(text));
     for (const tool of tools) {
@@ -92,7 +98,8 @@ export class SemanticRanker {
       vectors[at] ?? cache.get(texts[at] ?? "") ?? new Float32Array();
     return {
       tools: tools.map((_, at) => vectorAt(packs.length + at)),
-      packs: new Map(packs.map((pack, at) => [pack, vectorAt(at)])),
+      packs: packs.map((_, at) => vectorAt(at)),
+      packOfTool: Uint32Array.from(tools, ({ pack }) => places.get(pack) ?? 0),
       floor: this.#floor,
       embedded: missing.length,
     };
