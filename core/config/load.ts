@@ -12,6 +12,8 @@ import { environmentOf } from "./environment.ts";
 import { parseConfig, type Settings } from "./schema.ts";
 
 const CONFIG_NAMES = ["ts", "js", "mjs", "json", "yaml", "yml"].map((extension) => `mcp.config.${extension}`);
+const OWN_IMPORT = /^import [\w\s{},]+ from (["'])packmux\1/gm;
+const ANY_IMPORT = /import|require|\bfrom\b(?!"?:)/i;
 
 /** A config with its surroundings. */
 export interface Setup {
@@ -76,7 +78,9 @@ async function evaluate(
   if (!text.trim()) return undefined;
   const loaded = new Set<string>();
   const run = (): Promise<unknown> => importDefault(file, { cacheDir: userFolders(env).cache, stale });
-  const config = await withVariables(env, () => trackLoadedFiles(loaded, run));
+  // Tracking slows a start-up, and most configs import packmux alone.
+  const mayImport = ANY_IMPORT.test(text.replaceAll(OWN_IMPORT, ""));
+  const config = await withVariables(env, () => (mayImport ? trackLoadedFiles(loaded, run) : run()));
   for (const other of loaded) if (isOwnFile(other)) imports.add(other);
   // A file that exports nothing looks like an empty config, which would silently lift its limits.
   if (!isDefaultExport(config) || !/\bexports?\b/.test(text))

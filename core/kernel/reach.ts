@@ -23,8 +23,8 @@ export class Reach {
 
   constructor(catalog: Catalog, profiles: readonly Profile[]) {
     this.catalog = catalog;
-    this.#bounds = profiles.map((profile) => boundOf(profile, this));
-    this.tools = catalog.tools.filter((tool) => this.has(tool));
+    this.#bounds = profiles.filter(isBinding).map((profile) => boundOf(profile, this));
+    this.tools = this.#bounds.length === 0 ? catalog.tools : catalog.tools.filter((tool) => this.has(tool));
     this.packs = catalog.packs.filter((pack) => {
       const tools = catalog.toolsOf(pack);
       return tools.length > 0
@@ -92,6 +92,10 @@ export class Reach {
 
 function namesOf(things: readonly (Tool | Pack)[]): string[] {
   return things.map(({ name }) => name);
+}
+
+function isBinding(profile: Profile): boolean {
+  return profile.readOnly || profile.exclude.length > 0 || !allowOf(profile).includes("*");
 }
 
 function boundOf(profile: Profile, reach: Reach): Bound {

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { crc32 } from "node:zlib";
@@ -72,7 +72,7 @@ export function sameManifest(a: Manifest, b: Manifest): boolean {
 }
 
 export function digest(value: unknown): string {
-  return createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 32);
+  return hash("sha256", JSON.stringify(value)).slice(0, 32);
 }
 
 function sealOf(body: string | Buffer): string {

@@ -8,8 +8,15 @@ export function stampFiles(files: Iterable<string>, since: number): Stamps {
   return Object.fromEntries([...files].map((file) => [file, stampOf(file, since)]));
 }
 
+/** Start-up asks twice about each pack, and packs share files. An answer holds until the running code returns. */
+const justSeen = new Map<string, string>();
+
 export function stampsHold(stamps: Stamps): boolean {
-  return Object.entries(stamps).every(([file, stamp]) => stampOf(file, Infinity) === stamp);
+  if (justSeen.size === 0) queueMicrotask(() => justSeen.clear());
+  return Object.entries(stamps).every(([file, stamp]) => {
+    if (!justSeen.has(file)) justSeen.set(file, stampOf(file, Infinity));
+    return justSeen.get(file) === stamp;
+  });
 }
 
 export function changedFiles(stamps: Stamps): string[] {
