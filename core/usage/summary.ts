@@ -1,3 +1,4 @@
+import * as z from "zod";
 import { DAY, dayOf, logFiles, readRecords } from "./files.ts";
 import { type UsageRecord, usageRecord } from "./records.ts";
 import { type Sitting, Sittings, type TokenUse } from "./sittings.ts";
@@ -52,7 +53,7 @@ export async function summarize(folder: string, { days, only }: SummaryOptions):
   const paths = (await logFiles(folder, "events")).flatMap(({ path, day }) =>
     day < dayOf(since) ? [] : path,
   );
-  await readRecords(paths, usageRecord, (record) => {
+  await readRecords(paths, z.compile(usageRecord), (record) => {
     if (only && !(record.type === "call" && only(record.tool))) return;
     if (record.t >= since) tally.add(record);
     else if (record.type === "list") tally.sittings.recall(record);

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { readdirSync, rmSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { CLI, write } from "../support/project.ts";
 import { commandLine, readSet, searchText, withCatalogue } from "./catalogues.ts";
@@ -94,15 +94,28 @@ function fillLog(folder, tools) {
   }
 }
 
+const secondsSince = (started) => Number(((performance.now() - started) / 1000).toFixed(2));
+
+/** What no reader of these files can go below. */
+function bareParse(folder) {
+  const started = performance.now();
+  for (const file of readdirSync(folder))
+    for (const line of readFileSync(join(folder, file), "utf8").trim().split("\n")) JSON.parse(line);
+  return secondsSince(started);
+}
+
 function measureStats({ cwd, env, labels }) {
   const usage = join(cwd, "home/state/usage");
-  fillLog(join(usage, readdirSync(usage)[0]), [...labels.values()]);
+  const folder = join(usage, readdirSync(usage)[0]);
+  fillLog(folder, [...labels.values()]);
   const runs = Array.from({ length: RUNS }, () => {
     const started = performance.now();
     const { events } = JSON.parse(
       execFileSync(process.execPath, [CLI, "stats", "--json"], { cwd, env, encoding: "utf8" }),
     );
-    return { events, seconds: Number(((performance.now() - started) / 1000).toFixed(2)) };
+    const seconds = secondsSince(started);
+    const floor = bareParse(folder);
+    return { events, seconds, "JSON.parse alone": floor, ratio: Number((seconds / floor).toFixed(2)) };
   });
   const median = runs.sort((a, b) => a.seconds - b.seconds)[RUNS >> 1];
   console.table({ stats: { ...median, target: TARGET.seconds, met: median.seconds < TARGET.seconds } });
