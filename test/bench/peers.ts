@@ -12,8 +12,8 @@ import { chartOf } from "./peers/chart.ts";
 import { OURS, peersIn } from "./peers/contestants.ts";
 
 const PACKS_FOR = { 110: 5, 1000: 30, 10000: 300 };
-/** Calls are timed once the code is warm, for at most this many or this long. */
-const CALLS = { warmUp: 2_000, timed: 2_000, ms: 1_500 };
+/** This many calls warm the code and as many are timed. The time limit is for peers that would take minutes. */
+const CALLS = { count: 2_000, ms: 5_000 };
 const IDLE_AFTER = 1_500;
 
 const { values: flags } = parseArgs({
@@ -45,9 +45,9 @@ async function firstList(client, { listsAtLeast = 1 }) {
   throw new Error("its list stayed short");
 }
 
-async function timeCalls(call, most) {
+async function timeCalls(call) {
   const times = [];
-  for (const end = performance.now() + CALLS.ms; times.length < most && performance.now() < end;) {
+  for (const end = performance.now() + CALLS.ms; times.length < CALLS.count && performance.now() < end;) {
     const started = performance.now();
     await call();
     times.push(performance.now() - started);
@@ -77,8 +77,8 @@ async function measure(entry) {
     const result = performance.now() - started;
     assert.ok(find.length === 0 || answers[0].includes(WANTED.name), "its search missed the tool");
     const again = () => text(repeat({ text: "hello" }));
-    await timeCalls(again, CALLS.warmUp);
-    return { start, answers, list, result, call: await timeCalls(again, CALLS.timed) };
+    await timeCalls(again);
+    return { start, answers, list, result, call: await timeCalls(again) };
   });
   const memory = await withClient(entry, async (client) => {
     await firstList(client, entry.server);

@@ -43,18 +43,21 @@ function prepare({ cwd, env }, search) {
   execFileSync(process.execPath, [CLI, "index"], { cwd, env, stdio: ["ignore", "ignore", "inherit"] });
 }
 
+/** The first search comes at once, so in a semantic mode it goes by keyword until the model is ready. */
 async function measure({ labels, connect }, queries, mode) {
   const client = await connect();
   const first = await ask(client, labels, queries[0]);
+  const answered = performance.now();
   for (let tries = 0; (await ask(client, labels, queries[0])).mode !== mode && tries < 100; tries++)
     await sleep(100);
+  const ready = first.mode === mode ? 0 : performance.now() - answered;
   const results = [];
   for (const query of queries) results.push(await ask(client, labels, query));
   await client.close();
   // A query in a script that the model cannot read goes by keyword on purpose.
   const fallback = results.find((result) => result.mode !== mode && !result.notice?.includes("only English"));
   if (fallback) throw new Error(`Not every search was ${mode}. ${fallback.notice}`);
-  return { first, results };
+  return { first, ready, results };
 }
 
 const ALL_SETS = [...SETS, "padded"];
@@ -74,11 +77,12 @@ for (const name of chosenOf(ALL_SETS, SETS)) {
     catalogue.env.PACKMUX_MODELS = userFolders(process.env).models;
     for (const mode of chosenOf(MODES, MODES)) {
       prepare(catalogue, { mode, model });
-      const { first, results } = await measure(catalogue, queries, mode);
+      const { first, ready, results } = await measure(catalogue, queries, mode);
       rows[`${name} ${mode}`] = {
         tools: catalogue.labels.size,
         ...summarize(results),
         "first ms": round(first.ms, 0),
+        "by keyword for ms": round(ready, 0),
       };
       for (const style of new Set(queries.flatMap((query) => query.style ?? [])))
         rows[`${name} ${mode}: ${String(style)}`] = summarize(

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { cpSync, readdirSync } from "node:fs";
+import { cpSync, lstatSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
@@ -28,6 +28,11 @@ function gitUrl() {
   return `git+${pathToFileURL(folder).href}`;
 }
 
+function megabytesIn(folder) {
+  const sizes = readdirSync(folder, { recursive: true }).map((file) => lstatSync(join(folder, file)).size);
+  return sizes.reduce((sum, size) => sum + size) / 1e6;
+}
+
 test.for([
   ["npm pack", tarball],
   ["a git URL", gitUrl],
@@ -46,7 +51,11 @@ test.for([
     "tsconfig.json": { compilerOptions: { strict: true, module: "nodenext", noEmit: true, types: ["node"] } },
   });
   git(app, "init", "-q", "-b", "trunk");
-  run("npm", ["install", "--no-audit", "--no-fund", spec(), "@types/node@20"], app);
+  run("npm", ["install", "--no-audit", "--no-fund", spec()], app);
+  const size = megabytesIn(join(app, "node_modules"));
+  console.log(`The install takes ${size.toFixed(1)} MB.`);
+  expect(size).toBeLessThan(30);
+  run("npm", ["install", "--no-audit", "--no-fund", "@types/node@20"], app);
 
   const server = await connect(app, { cli: join(app, "node_modules/packmux/dist/cli.js") });
   expect(await server.json("call_tool", { name: "git_status" })).toMatchObject({ branch: "trunk" });
