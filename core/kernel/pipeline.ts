@@ -1,5 +1,4 @@
 import { setMaxListeners } from "node:events";
-import { withSignalOf } from "../common/lazy-signal.ts";
 import type { Progress, ToolResult } from "../pack/content.ts";
 import { fitArguments } from "./arguments.ts";
 import { fault, PackmuxError } from "./errors.ts";
@@ -103,7 +102,16 @@ export async function runInPack<Result extends object>(
         extend();
         onProgress?.(update);
       };
-      return work(open, withSignalOf(limited, { sessionId, owner, peer, progress, call }));
+      return work(open, {
+        get signal() {
+          return limited.signal;
+        },
+        sessionId,
+        owner,
+        peer,
+        progress,
+        call,
+      });
     });
     const bytes = route === "dependency" ? 0 : Buffer.byteLength(JSON.stringify(result));
     if (bytes > MAX_RESULT_BYTES) throw fault("RESULT_TOO_LARGE", name, bytes, MAX_RESULT_BYTES);

@@ -1,5 +1,4 @@
 import { isObject } from "../common/json.ts";
-import { withSignalOf } from "../common/lazy-signal.ts";
 import { schemaProblems } from "../common/validate.ts";
 import { wrongArguments } from "../kernel/arguments.ts";
 import { messageOf } from "../kernel/errors.ts";
@@ -110,16 +109,19 @@ async function start(
       if (!tool || !inputSchema) throw new Error(`The pack no longer has a tool "${name}".`);
       const refuse = (problems: string): Error => wrongArguments({ name, inputSchema }, problems);
       const args = isStandard(tool.input) ? await parseWith(tool.input, given, refuse) : given;
-      const context = withSignalOf<Omit<ToolContext<never, never>, "signal">>(invocation, {
+      const context: ToolContext<never, never> = {
         state,
         config,
         env,
         log,
         progress,
         sessionId,
+        get signal() {
+          return invocation.signal;
+        },
         call: async (other, otherArgs = {}) =>
           valueOf(await call(other, JSON.parse(JSON.stringify(otherArgs)))),
-      });
+      };
 
       let returned: unknown;
       try {
