@@ -51,8 +51,12 @@ function bundleHost(): Promise<RolldownOutput> {
       dir: "dist",
       chunkFileNames: "chunks/[name]-[hash].js",
       comments: false,
-      // Names stay, so that a stack trace can be read.
-      minify: { mangle: false, compress: false, codegen: { removeWhitespace: true } },
+      // The names of functions stay, so that a stack trace can be read.
+      minify: {
+        mangle: { toplevel: false, keepNames: true },
+        compress: false,
+        codegen: { removeWhitespace: true },
+      },
       codeSplitting: { groups: START_UP.map(([name, test], at) => ({ name, test, priority: -at })) },
     },
   });
