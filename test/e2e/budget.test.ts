@@ -73,6 +73,17 @@ test("a server that was unlisted does not come back with the tools that it gains
   expect(await listedBy(host)).toEqual(["b__echo"]);
 });
 
+test("a tool that a server gained and nobody called goes before those that were called since", async () => {
+  const servers = { a: { tools: ["become"] }, b: {}, c: {} };
+  const host = await connect(faultyProject(servers, { maxListedTools: 8 }));
+  await host.json("load_tools", { names: ["a", "b"] });
+  await host.call("a__become", { names: ["become", "gained"] });
+  await expect.poll(() => listedBy(host)).toContain("a__gained");
+  await host.call("b__echo", {});
+  await host.call("a__become", { names: ["become", "gained"] });
+  expect((await host.json("load_tools", { names: ["c"] })).unlisted).toEqual(["a__gained"]);
+});
+
 test("status does not take a server that is being indexed for a failed one", async () => {
   const entry = { command: process.execPath, args: ["-e", "process.stdin.resume()"] };
   const host = await connect(packProject({}, { mcpServers: { slow: entry } }));
