@@ -1,4 +1,4 @@
-import { statSync } from "node:fs";
+import { realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { isObject } from "../common/json.ts";
 import { fault } from "../kernel/errors.ts";
@@ -44,8 +44,12 @@ export async function loadConfig(file: string | undefined, stale?: readonly stri
   const root = dirname(file);
   const env = await environmentOf(root);
   const imports = new Set([file]);
-  const reading = /\.[cm]?[jt]s$/i.test(file) ? evaluate(file, env, imports, stale) : parseData(file);
-  const raw = await reading.catch((error: unknown) => {
+  const read = async (): Promise<unknown> => {
+    // A config may be a link, and is then saved in another folder.
+    imports.add(realpathSync.native(file));
+    return /\.[cm]?[jt]s$/i.test(file) ? evaluate(file, env, imports, stale) : parseData(file);
+  };
+  const raw = await read().catch((error: unknown) => {
     throw fault("CONFIG_INVALID", file, explainFailure(error));
   });
   return { settings: parseConfig(raw, file), root, file, imports: [...imports], env };

@@ -1,3 +1,5 @@
+import { symlinkSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { connect, connectForSuite } from "../../support/client.ts";
 import { journal, META_TOOLS, packProject, packSource } from "../../support/packs.ts";
@@ -116,4 +118,23 @@ test("a pack that is written in the config reloads with it", async () => {
   expect(await server.text("own")).toBe("first");
   write(dir, { "mcp.config.mjs": config("second") });
   await expect.poll(() => server.text("own")).toBe("second");
+});
+
+test.for([
+  ["mcp.config.json", JSON.stringify],
+  ["mcp.config.ts", (config) => `export default ${JSON.stringify(config)};`],
+])("%s may be a link, and reloads when its target is saved", async ([name, asText]) => {
+  const base = { profile: "full", packs: ["./a.js"] };
+  const dir = project({ "a.js": packSource("a", {}) });
+  const elsewhere = project({ [name]: asText(base) });
+  symlinkSync(join(elsewhere, name), join(dir, name));
+  const server = await connect(dir, WATCH);
+  expect(await server.names()).toEqual(["a_ping"]);
+  for (const [exclude, names] of [
+    [["a"], []],
+    [[], ["a_ping"]],
+  ]) {
+    write(elsewhere, { [name]: asText({ ...base, exclude }) });
+    await expect.poll(server.names).toEqual(names);
+  }
 });

@@ -1,3 +1,4 @@
+import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { findConfig, loadConfig } from "../../../core/config/load.ts";
@@ -110,6 +111,51 @@ test("--config takes a file or its folder, and refuses none or two", () => {
   expect(findConfig(join(dir, "two/mcp.config.json"))).toBe(join(dir, "two/mcp.config.json"));
   expect(() => findConfig(join(dir, "two"))).toThrow("mcp.config.json lies beside it");
   expect(() => findConfig(dir)).toThrow("there is no config there");
+});
+
+describe("imports", () => {
+  const OWN = 'import { defineConfig } from "packmux";';
+  const USE = "export default defineConfig(shared);";
+  const SHARED = { "shared.ts": "export type Mode = string;\nexport default { readOnly: true };" };
+
+  test.each([
+    ["on a line of its own", `${OWN}\nimport shared from "./shared.ts";\n${USE}`],
+    ["after ours on a line", `${OWN} import shared from "./shared.ts"; ${USE}`],
+    ["before ours on a line", `import shared from "./shared.ts"; ${OWN} ${USE}`],
+    ["for its effect, with no semicolon", `import "./shared.ts"\n${OWN}\nexport default { readOnly: true }`],
+    ["over several lines", `${OWN}\nimport {\n  default as shared,\n}\nfrom\n'./shared.ts';\n${USE}`],
+    ["dynamic", `${OWN}\nconst { default: shared } = await import("./shared.ts");\n${USE}`],
+    ["by require", 'module.exports = require("./shared.ts").default;'],
+    ["by TypeScript's require", 'import shared = require("./shared.ts");\nexport default shared.default;'],
+    ["as a re-export", 'export { default } from "./shared.ts";'],
+    ["as a re-export with no spaces", 'export{default}from"./shared.ts"'],
+    ["beside a type", `${OWN}\nimport shared, { type Mode } from "./shared.ts";\n${USE}`],
+    ["after our types", 'import type { Config } from "packmux";\nexport { default } from "./shared.ts";'],
+  ])("has a file that is imported %s, also with a BOM, CRLF or CR", async (_how, text) => {
+    for (const saved of [text, text.replaceAll("\n", "\r"), `\uFEFF${text.replaceAll("\n", "\r\n")}`]) {
+      const { settings, imports, root, file } = await load("mcp.config.ts", saved, SHARED);
+      expect(settings.readOnly).toBe(true);
+      expect(imports).toEqual([file, join(root, "shared.ts")]);
+    }
+  });
+
+  test.each([
+    ["packmux alone", `${OWN}\nexport default defineConfig({ packs: [{ from: "./a" }] });`],
+    ["only a type, which runs nothing", 'import type { Mode } from "./shared.ts";\nexport default {};'],
+  ])("has just the config if that imports %s", async (_what, text) => {
+    const { imports, file } = await load("mcp.config.ts", text, SHARED);
+    expect(imports).toEqual([file]);
+  });
+
+  test.each([
+    ["mcp.config.ts", `${OWN}\nexport default defineConfig({});`],
+    ["mcp.config.mjs", "export default {};"],
+    ["mcp.config.json", "{}"],
+  ])("has the file to which %s is a link", async (name, text) => {
+    const [link, target] = [join(project(), name), join(project({ [name]: text }), name)];
+    symlinkSync(target, link);
+    expect((await loadConfig(link)).imports).toEqual([link, target]);
+  });
 });
 
 describe(".env", () => {
